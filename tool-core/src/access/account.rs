@@ -1,0 +1,164 @@
+//! The caller.
+
+use std::any::Any;
+use std::fmt;
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+/// Who is calling, and which permissions they hold. Cloning one is cheap.
+///
+/// ```
+/// use tool_core::Account;
+///
+/// let ada = Account::named("ada").grant(["edit articles", "delete articles"]);
+/// let her_agent = ada.clone().restrict_to(["edit articles"]);
+/// assert!(ada.has("delete articles"));
+/// assert!(her_agent.is("ada") && !her_agent.has("delete articles"));
+/// ```
+#[derive(Clone, Default)]
+pub struct Account(Arc<Details>);
+
+#[derive(Clone, Default)]
+struct Details {
+    name: Option<String>,
+    tenant: Option<String>,
+    session: Option<String>,
+    locale: Option<String>,
+    permissions: HashSet<String>,
+    is_administrator: bool,
+    ceiling: Option<HashSet<String>>,
+    user: Option<Arc<dyn Any + Send + Sync>>,
+}
+
+impl Account {
+    /// Nobody, with no permissions.
+    pub fn anonymous() -> Self {
+        Self::default()
+    }
+
+    /// A signed-in account with no permissions yet. An empty name is anonymous.
+    pub fn named(name: impl Into<String>) -> Self {
+        let name = Some(name.into()).filter(|name| !name.is_empty());
+        Self(Arc::new(Details { name, ..Details::default() }))
+    }
+
+    fn changed(mut self, change: impl FnOnce(&mut Details)) -> Self {
+        change(Arc::make_mut(&mut self.0));
+        self
+    }
+
+    /// Adds permissions.
+    #[must_use]
+    pub fn grant(self, permissions: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.changed(|details| details.permissions.extend(permissions.into_iter().map(Into::into)))
+    }
+
+    /// Gives it every permission. It must still pass `access` and entity rules.
+    #[must_use]
+    pub fn administrator(self) -> Self {
+        self.changed(|details| details.is_administrator = true)
+    }
+
+    /// Limits it to these permissions at most, for good: later grants stay within the limit.
+    #[must_use]
+    pub fn restrict_to(self, permissions: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.changed(|details| {
+            let is_within =
+                |name: &String| details.ceiling.as_ref().is_none_or(|c| c.contains(name));
+            details.ceiling =
+                Some(permissions.into_iter().map(Into::into).filter(is_within).collect());
+        })
+    }
+
+    /// Places it in a tenant, which becomes part of every key and audit event.
+    #[must_use]
+    pub fn in_tenant(self, tenant: impl Into<String>) -> Self {
+        self.changed(|details| details.tenant = Some(tenant.into()))
+    }
+
+    /// Attaches the application's own user, for `#[context]` and [`user`](Self::user).
+    #[must_use]
+    pub fn with_user<U: Send + Sync + 'static>(self, user: U) -> Self {
+        self.changed(|details| details.user = Some(Arc::new(user)))
+    }
+
+    /// Tells one anonymous caller from another, so that each can have handles of its own.
+    #[must_use]
+    pub fn with_session(self, session: impl Into<String>) -> Self {
+        self.changed(|details| details.session = Some(session.into()))
+    }
+
+    /// Chooses the language of labels and descriptions, where the registry has a translator.
+    #[must_use]
+    pub fn with_locale(self, locale: impl Into<String>) -> Self {
+        self.changed(|details| details.locale = Some(locale.into()))
+    }
+
+    /// Whether this is the account of that name. The anonymous account is nobody.
+    pub fn is(&self, name: impl AsRef<str>) -> bool {
+        self.name() == Some(name.as_ref())
+    }
+
+    /// Whether it holds one permission.
+    #[inline]
+    pub fn has(&self, permission: &str) -> bool {
+        (self.0.is_administrator || self.0.permissions.contains(permission))
+            && self.0.ceiling.as_ref().is_none_or(|ceiling| ceiling.contains(permission))
+    }
+
+    /// Its name, unless it is anonymous.
+    pub fn name(&self) -> Option<&str> {
+        self.0.name.as_deref()
+    }
+
+    /// Whether nobody has signed in.
+    pub fn is_anonymous(&self) -> bool {
+        self.0.name.is_none()
+    }
+
+    /// Whether it holds every permission, which a restricted account never does.
+    pub fn is_administrator(&self) -> bool {
+        self.0.is_administrator && self.0.ceiling.is_none()
+    }
+
+    /// Its tenant, if it has one.
+    pub fn tenant(&self) -> Option<&str> {
+        self.0.tenant.as_deref()
+    }
+
+    /// Its language, if it has chosen one.
+    pub fn locale(&self) -> Option<&str> {
+        self.0.locale.as_deref()
+    }
+
+    /// The application's own user, if one of this type is attached.
+    pub fn user<U: 'static>(&self) -> Option<&U> {
+        self.any_user()?.downcast_ref()
+    }
+
+    pub(crate) fn any_user(&self) -> Option<&(dyn Any + Send + Sync)> {
+        self.0.user.as_deref()
+    }
+
+    /// Text that is the same for this caller and no other, in any tenant.
+    ///
+    /// An anonymous account has one only if it has a session.
+    pub fn key(&self) -> Option<String> {
+        let (kind, id) = match (self.name(), &self.0.session) {
+            (Some(name), _) => ("account", name),
+            (None, session) => ("session", session.as_deref()?),
+        };
+        Some(match self.tenant() {
+            Some(tenant) => format!("tenant:{}:{tenant}:{kind}:{id}", tenant.len()),
+            None => format!("{kind}:{id}"),
+        })
+    }
+}
+
+impl fmt::Debug for Account {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = formatter.debug_struct("Account");
+        fields.field("name", &self.name()).field("tenant", &self.tenant()).finish_non_exhaustive()
+    }
+}

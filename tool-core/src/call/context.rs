@@ -1,0 +1,196 @@
+//! The call's surroundings.
+
+use std::any::{Any, TypeId, type_name};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
+
+use serde_json::Value;
+
+use super::{Cancellation, Resource, Scope};
+use crate::access::Account;
+use crate::definition::Definition;
+use crate::gate::Request;
+use crate::registry::{Entry, Registry};
+use crate::result::{CallResult, Code, Failure, ToolError};
+
+/// How far a tool has come.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Progress {
+    /// The work done, in the tool's own units.
+    pub done: u64,
+    /// The work there is, if that is known.
+    pub total: Option<u64>,
+    /// What it is doing.
+    pub message: Option<String>,
+}
+
+pub(crate) type ProgressSink = Arc<dyn Fn(Progress) + Send + Sync>;
+
+/// What the host gave for steering a call.
+#[derive(Clone, Default)]
+pub(crate) struct Controls {
+    pub(crate) deadline: Option<Instant>,
+    pub(crate) cancellation: Option<Cancellation>,
+    pub(crate) progress: Option<ProgressSink>,
+    pub(crate) idempotency_key: Option<Arc<str>>,
+}
+
+/// The caller, state, resources, deadline and progress of one call, and the way to call other
+/// tools. A tool takes it as `#[context] context: &Context`.
+pub struct Context {
+    pub(crate) registry: Registry,
+    pub(crate) index: usize,
+    pub(crate) account: Account,
+    pub(crate) controls: Controls,
+    /// How many calls are around this one.
+    pub(crate) depth: usize,
+    /// Made on first use, so a call that shares nothing pays nothing.
+    pub(crate) scope: OnceLock<Arc<Scope>>,
+    pub(crate) started: AtomicBool,
+}
+
+impl Context {
+    #[inline]
+    pub(crate) fn new(
+        registry: &Registry,
+        index: usize,
+        account: &Account,
+        controls: Controls,
+    ) -> Self {
+        let (registry, account) = (registry.clone(), account.clone());
+        Self {
+            registry,
+            index,
+            account,
+            controls,
+            depth: 0,
+            scope: OnceLock::new(),
+            started: false.into(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn entry(&self) -> &Entry {
+        self.registry.entry(self.index)
+    }
+
+    pub(crate) fn scope(&self) -> &Arc<Scope> {
+        self.scope.get_or_init(|| Arc::new(Scope::new(self.registry.settings().resources.len())))
+    }
+
+    /// What the caller may know of an error.
+    pub(crate) fn expose(&self, error: ToolError) -> Failure {
+        error.into_failure(self.registry.settings().error_mapper.as_ref())
+    }
+
+    /// Who is calling.
+    pub fn account(&self) -> &Account {
+        &self.account
+    }
+
+    /// The tool that is being called.
+    pub fn definition(&self) -> &Definition {
+        &self.entry().definition
+    }
+
+    /// The application state of this type.
+    pub fn state<T: 'static>(&self) -> Result<&T, ToolError> {
+        let state = self.registry.settings().states.get(&TypeId::of::<T>());
+        state.and_then(|state| state.downcast_ref()).ok_or_else(|| {
+            ToolError::internal(format!("no state of type `{}` was provided", type_name::<T>()))
+        })
+    }
+
+    /// This call's resource of that type, which is opened if nothing has used it yet.
+    pub async fn resource<R: Resource>(&self) -> Result<&R, ToolError> {
+        let undeclared =
+            || ToolError::internal(format!("`{}` is not a declared resource", type_name::<R>()));
+        let index = self.resource_index(TypeId::of::<R>()).ok_or_else(undeclared)?;
+        self.open_resource(index).await?.downcast_ref().ok_or_else(undeclared)
+    }
+
+    pub(crate) fn resource_index(&self, type_id: TypeId) -> Option<usize> {
+        self.registry.settings().resources.iter().position(|resource| resource.type_id == type_id)
+    }
+
+    pub(crate) async fn open_resource(
+        &self,
+        index: usize,
+    ) -> Result<&(dyn Any + Send + Sync), ToolError> {
+        let open = async { (self.registry.settings().resources[index].open)(self).await };
+        Ok(&**self.scope().resources[index].get_or_try_init(open).await?)
+    }
+
+    /// Tells the caller how far the work has come, if they are listening.
+    pub fn progress(&self, done: u64, total: Option<u64>, message: Option<&str>) {
+        if let Some(sink) = &self.controls.progress {
+            sink(Progress { done, total, message: message.map(str::to_owned) });
+        }
+    }
+
+    /// When the call will time out.
+    pub fn deadline(&self) -> Option<Instant> {
+        self.controls.deadline
+    }
+
+    /// The key that the caller sends again with each retry of one request.
+    pub fn idempotency_key(&self) -> Option<&str> {
+        self.controls.idempotency_key.as_deref()
+    }
+
+    /// Whether the caller has given up or the deadline has passed.
+    pub fn is_cancelled(&self) -> bool {
+        self.interruption().is_some()
+    }
+
+    /// Fails if [`is_cancelled`](Self::is_cancelled), for `?` in a long loop.
+    pub fn check_cancelled(&self) -> Result<(), ToolError> {
+        self.interruption().map_or(Ok(()), |failure| Err(failure.into()))
+    }
+
+    #[inline]
+    pub(crate) fn interruption(&self) -> Option<Failure> {
+        if self.controls.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            return Some(Failure::new(Code::Timeout, "the call took too long"));
+        }
+        let is_cancelled =
+            self.controls.cancellation.as_ref().is_some_and(Cancellation::is_cancelled);
+        is_cancelled.then(|| Failure::new(Code::Cancelled, "the call was cancelled"))
+    }
+
+    /// Calls another tool through the gate, as the same caller and with the same resources.
+    ///
+    /// `tool` is its function, such as `publish` or `Shop::refund`, so a rename fails to compile.
+    /// The call inherits no approval. Like [`Registry::call`], this does not wait.
+    pub fn call<F: 'static>(&self, tool: F, arguments: Value) -> CallResult {
+        self.call_id(self.id_of(tool)?, arguments)
+    }
+
+    /// Like [`call`](Self::call), and for `async` tools too.
+    pub fn call_async<F: 'static>(
+        &self,
+        tool: F,
+        arguments: Value,
+    ) -> impl Future<Output = CallResult> + Send {
+        let id = self.id_of(tool);
+        async move { self.call_id_async(id?, arguments).await }
+    }
+
+    /// Like [`call`](Self::call), for a tool that has no function of its own, such as a derived one.
+    pub fn call_id(&self, id: &str, arguments: Value) -> CallResult {
+        Request::nested(self, id, arguments).send()
+    }
+
+    /// Like [`call_id`](Self::call_id), and for `async` tools too.
+    pub async fn call_id_async(&self, id: &str, arguments: Value) -> CallResult {
+        Box::pin(Request::nested(self, id, arguments).send_async()).await
+    }
+
+    fn id_of<F: 'static>(&self, _: F) -> Result<&str, Failure> {
+        let id = self.registry.settings().ids_by_function.get(&TypeId::of::<F>());
+        let unknown =
+            || Failure::internal(format!("`{}` is not a tool of this registry", type_name::<F>()));
+        id.map(String::as_str).ok_or_else(unknown)
+    }
+}

@@ -1,0 +1,176 @@
+//! Checks JSON against a schema, converting what was plainly meant.
+//!
+//! A value that fits is walked once. One that does not is converted, and then walked again by the
+//! same code, so nothing reaches a tool that the exact rules would refuse.
+
+mod analyse;
+mod compile;
+mod convert;
+mod explain;
+mod format;
+mod logic;
+mod node;
+mod pattern;
+mod read;
+mod references;
+mod report;
+mod scalar;
+mod validate;
+
+use std::fmt;
+
+use serde::Serialize;
+use serde_json::Value;
+
+pub(crate) use self::compile::compile;
+use self::convert::Converter;
+pub(crate) use self::node::{Compiled, NodeId};
+pub use self::read::Limits;
+pub(crate) use self::read::{Unreadable, read_json};
+use self::report::Report;
+use self::validate::Walk;
+use crate::json::{Json, Position, Tape};
+
+/// The most violations that one failure lists.
+pub(crate) const MAX_VIOLATIONS: usize = 50;
+
+/// One thing that is wrong with the arguments.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Violation {
+    /// A JSON Pointer to the value, or to the key that is missing or unknown.
+    pub path: String,
+    /// What was wanted and what came, such as `must be at least 1, got 0`.
+    pub message: String,
+}
+
+impl Violation {
+    pub(crate) fn new(path: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { path: path.into(), message: message.into() }
+    }
+
+    /// Whether it is about this input or something inside it.
+    pub(crate) fn concerns(&self, input: &str) -> bool {
+        let rest = self.path.strip_prefix(&crate::text::pointer([input]));
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    }
+
+    /// The same violation, seen from the object that holds this input.
+    pub(crate) fn within(self, input: &str) -> Self {
+        Self { path: crate::text::pointer([input]) + &self.path, ..self }
+    }
+}
+
+impl fmt::Display for Violation {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.path.as_str() {
+            "" => formatter.write_str(&self.message),
+            path => write!(formatter, "{path}: {}", self.message),
+        }
+    }
+}
+
+/// How a value is read.
+#[derive(Clone, Copy)]
+pub(crate) struct Reading {
+    pub(crate) exact: bool,
+    /// How deeply the value may nest, JSON found inside its strings included.
+    pub(crate) depth: usize,
+}
+
+impl Compiled {
+    /// Makes the value at `at` fit `node` if it can, and otherwise says what is wrong.
+    #[inline]
+    pub(crate) fn check(
+        &self,
+        node: NodeId,
+        tape: &mut Tape<'_>,
+        at: Position,
+        reading: Reading,
+    ) -> Vec<Violation> {
+        let mut walk = Walk::new(self);
+        let fits = walk.fits(node, tape.get(at), None);
+        if fits && !walk.saw_whole_float {
+            return Vec::new();
+        }
+        if fits || !reading.exact {
+            Converter::new(self, tape, fits).convert(node, at, reading.depth);
+        }
+        self.violations(node, tape.get(at), !reading.exact)
+    }
+
+    /// What is wrong with a value as it stands.
+    #[inline]
+    pub(crate) fn violations(
+        &self,
+        node: NodeId,
+        value: Json<'_>,
+        forgives_null: bool,
+    ) -> Vec<Violation> {
+        let mut walk = Walk { report: Some(Report::default()), forgives_null, ..Walk::new(self) };
+        if walk.fits(node, value, None) {
+            return Vec::new();
+        }
+        let violations = walk.report.map(Report::into_violations).filter(|found| !found.is_empty());
+        violations.unwrap_or_else(|| vec![Violation::new("", "does not fit the schema")])
+    }
+
+    pub(crate) fn repeated_keys(&self, value: Json<'_>) -> Vec<Violation> {
+        let mut report = Report::default();
+        report.add_repeated_keys(self, value);
+        report.into_violations()
+    }
+}
+
+/// The argument checker on its own, for any JSON Schema 2020-12 that has only local references.
+///
+/// ```
+/// use tool_core::{Checker, json};
+///
+/// let checker = Checker::new(&json!({"type": "array", "items": {"type": "integer"}}))?;
+/// assert_eq!(checker.convert(r#"[1, "2"]"#), Ok(json!([1, 2])));
+/// assert_eq!(checker.exact(r#"[1, "2"]"#).unwrap_err()[0].path, "/1");
+/// # Ok::<(), tool_core::SchemaError>(())
+/// ```
+#[derive(Debug)]
+pub struct Checker(Compiled);
+
+impl Checker {
+    /// Compiles a schema, refusing one that could not be enforced.
+    pub fn new(schema: &Value) -> Result<Self, SchemaError> {
+        compile(schema).map(Self).map_err(SchemaError)
+    }
+
+    /// Checks JSON text with conversion off.
+    pub fn exact(&self, json: &str) -> Result<Value, Vec<Violation>> {
+        self.read(json, true)
+    }
+
+    /// Checks JSON text, and gives the value after any conversion.
+    pub fn convert(&self, json: &str) -> Result<Value, Vec<Violation>> {
+        self.read(json, false)
+    }
+
+    fn read(&self, json: &str, exact: bool) -> Result<Value, Vec<Violation>> {
+        let limits = Limits::default();
+        let (mut tape, repeats_keys) = read_json(json.as_bytes(), &limits)
+            .map_err(|unreadable| vec![Violation::new("", unreadable.to_string())])?;
+        if repeats_keys {
+            return Err(self.0.repeated_keys(tape.get(0)));
+        }
+        let reading = Reading { exact, depth: limits.depth() };
+        let violations = self.0.check(Compiled::ROOT, &mut tape, 0, reading);
+        if violations.is_empty() { Ok(tape.get(0).to_value()) } else { Err(violations) }
+    }
+}
+
+/// Why a schema cannot be enforced.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SchemaError(String);
+
+impl fmt::Display for SchemaError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for SchemaError {}

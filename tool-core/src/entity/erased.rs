@@ -1,0 +1,93 @@
+//! An entity type as data, so that the gate is compiled once for all of them.
+
+use std::any::Any;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use serde::Deserialize;
+
+use super::{Entity, Handled};
+use crate::access::Access;
+use crate::call::Context;
+use crate::json::{Json, Tape};
+use crate::result::ToolError;
+use crate::sync::BoxFuture;
+
+pub(crate) type AnyEntity = Arc<dyn Any + Send + Sync>;
+
+/// For each id, the entity if there is one.
+type Found = Result<Vec<Option<AnyEntity>>, ToolError>;
+
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub struct EntityType {
+    pub(crate) kind: &'static str,
+    pub(crate) operations: &'static [&'static str],
+    pub(crate) load: for<'a> fn(&[Json<'_>], &'a Context) -> BoxFuture<'a, Found>,
+    pub(crate) access:
+        for<'a> fn(&'a AnyEntity, &'a str, &'a Context) -> BoxFuture<'a, Result<Access, ToolError>>,
+    pub(crate) handles: Option<HandleCodec>,
+}
+
+impl EntityType {
+    pub(crate) fn of<E: Entity>(handles: Option<HandleCodec>) -> Self {
+        Self {
+            kind: E::KIND,
+            operations: E::OPERATIONS,
+            load: load::<E>,
+            access: access::<E>,
+            handles,
+        }
+    }
+}
+
+fn load<'a, E: Entity>(ids: &[Json<'_>], context: &'a Context) -> BoxFuture<'a, Found> {
+    // What the id type refuses names no entity.
+    let ids: Vec<_> = ids.iter().map(|id| E::Id::deserialize(*id).ok()).collect();
+    Box::pin(async move {
+        let mut seen = HashSet::new();
+        let distinct: Vec<_> =
+            ids.iter().flatten().filter(|id| seen.insert(*id)).cloned().collect();
+        let entities =
+            if distinct.is_empty() { Vec::new() } else { E::load(&distinct, context).await? };
+        let by_id: HashMap<_, _> = entities
+            .into_iter()
+            .filter_map(|entity| Some((entity.id()?, Arc::new(entity) as AnyEntity)))
+            .collect();
+        Ok(ids.iter().map(|id| by_id.get(id.as_ref()?).cloned()).collect())
+    })
+}
+
+fn access<'a, E: Entity>(
+    entity: &'a AnyEntity,
+    operation: &'a str,
+    context: &'a Context,
+) -> BoxFuture<'a, Result<Access, ToolError>> {
+    Box::pin(async move {
+        let Some(entity) = entity.downcast_ref::<E>() else { return Ok(Access::neutral()) };
+        let is_creation = operation == "update" && entity.id().is_none();
+        entity.access(if is_creation { "create" } else { operation }, context).await
+    })
+}
+
+/// How the entities of one type are read back from a handle.
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub struct HandleCodec {
+    /// Gives the entity and, if it has been saved, its id at the start of a tape.
+    pub(crate) decode: fn(&[u8]) -> Option<(AnyEntity, Option<Tape<'static>>)>,
+    pub(crate) revision: fn(&AnyEntity) -> Option<u64>,
+}
+
+impl HandleCodec {
+    pub(crate) fn of<E: Handled>() -> Self {
+        Self { decode: decode::<E>, revision: |entity| entity.downcast_ref().map(E::revision) }
+    }
+}
+
+fn decode<E: Handled>(bytes: &[u8]) -> Option<(AnyEntity, Option<Tape<'static>>)> {
+    let entity: E = serde_json::from_slice(bytes).ok()?;
+    let mut tape = Tape::default();
+    let id = entity.id().map(|id| tape.encode(&id, usize::MAX)).transpose().ok()?;
+    Some((Arc::new(entity), id.map(|_| tape)))
+}

@@ -1,0 +1,160 @@
+//! An entity on its way from one call to the next.
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+use std::ops::{Deref, DerefMut};
+use std::sync::{Arc, Mutex};
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::de::DeserializeOwned;
+use serde::ser::{Error, SerializeMap};
+use serde::{Serialize, Serializer};
+
+use super::Entity;
+use crate::schema::mark;
+use crate::sync::lock;
+use crate::text::cut;
+
+pub(crate) const HANDLE_PREFIX: &str = "handle:";
+
+/// An [`Entity`] that can travel as a [`Handle`]. Its inputs then take a handle as well as an id.
+pub trait Handled: Entity + Serialize + DeserializeOwned {
+    /// A number that every save changes. A handle made from another revision is stale.
+    fn revision(&self) -> u64;
+
+    /// A few words by which a caller tells it from others.
+    fn hint(&self) -> String;
+}
+
+/// An entity, saved or not, that the caller holds by an unguessable name.
+///
+/// Returned, it gives the caller `{"handle": "handle:…", "hint": "…", "id": …}` and none of the
+/// entity's other fields. As an input, any change made to it is kept under the same handle if the
+/// call succeeds.
+pub struct Handle<E: Handled> {
+    entity: E,
+    lease: Option<Arc<Lease>>,
+    is_changed: bool,
+}
+
+/// A stored handle that a call is using.
+pub(crate) struct Lease {
+    pub(crate) kind: &'static str,
+    pub(crate) token: String,
+    pub(crate) stored: Vec<u8>,
+    /// The entity as the tool left it, if it changed it.
+    pub(crate) changed: Mutex<Option<serde_json::Result<Vec<u8>>>>,
+}
+
+/// A new handle in a tool's outputs, not stored yet.
+pub(crate) struct Minted {
+    pub(crate) kind: &'static str,
+    pub(crate) token: String,
+    pub(crate) entity: Vec<u8>,
+}
+
+thread_local! {
+    /// `Some` while a tool's outputs are being serialized on this thread.
+    static MINTED: RefCell<Option<Vec<Minted>>> = const { RefCell::new(None) };
+}
+
+/// Collects the handles that `Serialize` mints, which has no other way to reach the call.
+pub(crate) struct Minting(Option<Vec<Minted>>);
+
+impl Minting {
+    #[inline]
+    pub(crate) fn begin() -> Self {
+        Self(MINTED.replace(Some(Vec::new())))
+    }
+
+    #[inline]
+    pub(crate) fn end(self) -> Vec<Minted> {
+        MINTED.take().unwrap_or_default()
+    }
+}
+
+impl Drop for Minting {
+    #[inline]
+    fn drop(&mut self) {
+        MINTED.set(self.0.take());
+    }
+}
+
+impl<E: Handled> Handle<E> {
+    /// Gives the entity a new handle when it is returned.
+    pub fn new(entity: E) -> Self {
+        Self::leased(entity, None)
+    }
+
+    pub(super) fn leased(entity: E, lease: Option<Arc<Lease>>) -> Self {
+        Self { entity, lease, is_changed: false }
+    }
+
+    fn mint(&self) -> Result<String, String> {
+        let token = format!("{HANDLE_PREFIX}{}", uuid::Uuid::new_v4().simple());
+        let entity = serde_json::to_vec(&self.entity).map_err(|error| error.to_string())?;
+        let minted = Minted { kind: E::KIND, token: token.clone(), entity };
+        let kept = MINTED.with_borrow_mut(|all| all.as_mut().map(|all| all.push(minted)));
+        kept.map(|()| token).ok_or_else(|| "a handle serializes only as a tool's output".into())
+    }
+}
+
+impl<E: Handled> Deref for Handle<E> {
+    type Target = E;
+
+    fn deref(&self) -> &E {
+        &self.entity
+    }
+}
+
+impl<E: Handled> DerefMut for Handle<E> {
+    fn deref_mut(&mut self) -> &mut E {
+        self.is_changed = true;
+        &mut self.entity
+    }
+}
+
+impl<E: Handled> Drop for Handle<E> {
+    fn drop(&mut self) {
+        if let Some(lease) = self.lease.as_ref().filter(|_| self.is_changed) {
+            *lock(&lease.changed) = Some(serde_json::to_vec(&self.entity));
+        }
+    }
+}
+
+impl<E: Handled> Serialize for Handle<E> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let token = match &self.lease {
+            Some(lease) => lease.token.clone(),
+            None => self.mint().map_err(S::Error::custom)?,
+        };
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("handle", &token)?;
+        map.serialize_entry("hint", &cut(&self.entity.hint()))?;
+        if let Some(id) = self.entity.id() {
+            map.serialize_entry("id", &id)?;
+        }
+        map.end()
+    }
+}
+
+impl<E: Handled> JsonSchema for Handle<E> {
+    fn schema_name() -> Cow<'static, str> {
+        format!("Handle_{}", E::KIND).into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let mut id = generator.subschema_for::<E::Id>();
+        id.insert("description".into(), "Its id, once it has been saved.".into());
+        json_schema!({
+            "type": "object",
+            "properties": {
+                "handle": {"type": "string", "description": format!("Pass this as the {} of another tool.", E::KIND)},
+                "hint": {"type": "string", "description": "What the handle stands for."},
+                "id": id,
+            },
+            "required": ["handle", "hint"],
+            mark::HANDLE: true,
+        })
+    }
+}

@@ -1,0 +1,129 @@
+//! The gate: the one path from a request to a tool.
+
+pub(crate) mod admission;
+mod arguments;
+mod audit;
+mod bounds;
+mod entities;
+mod finish;
+mod handles;
+mod outputs;
+mod refine;
+mod request;
+
+use std::pin::pin;
+use std::sync::atomic::Ordering;
+
+use tracing::Instrument;
+
+pub use self::audit::{AuditEvent, Hook};
+pub(crate) use self::bounds::InFlight;
+pub use self::request::{Arguments, Request};
+use self::request::{Goal, Options};
+use crate::call::{Call, Context};
+use crate::result::{CallResult, Code, Failure};
+use crate::tool::{Prepared, Run};
+
+/// Step 1, and what surrounds the others: the deadline, panics, resources and the audit.
+async fn pass(mut request: Request<'_>) -> CallResult {
+    let mut context = match request.look_up() {
+        Ok(context) => context,
+        Err(failure) => return Err(audit::unknown_tool(&request, failure)),
+    };
+    let span =
+        tracing::info_span!(target: "tool_core", "tool_call", tool = context.definition().id);
+    let audit = audit::Pending::begin(&request, &context);
+    let mut slot = None;
+    let mut result = {
+        let steps = steps(&context, &request.arguments.0, &request.options, &mut slot);
+        bounds::within_bounds(&context, pin!(steps.instrument(span))).await
+    };
+    if context.scope.get().is_some() {
+        result = Box::pin(finish::finish(&mut context, result)).await;
+    }
+    drop(slot);
+    let result = result.map_err(|failure| failure.with_started(*context.started.get_mut()));
+    audit.into_iter().for_each(|audit| audit.end(&result, *context.started.get_mut()));
+    result
+}
+
+/// Steps 2 to 8, in the documented order.
+async fn steps(
+    context: &Context,
+    arguments: &[u8],
+    options: &Options,
+    slot: &mut Option<bounds::Slot>,
+) -> CallResult {
+    let entry = context.entry();
+
+    // 2. Permission or gate.
+    admission::check_standing(entry, context.account()).map_err(|refusal| refusal.explain())?;
+    if entry.gate.is_some() {
+        Box::pin(admission::check_gate(context)).await?;
+    }
+
+    // 3. Requirements.
+    admission::check_requirements(context, options)?;
+    *slot = bounds::take_slot(context)?;
+    if !entry.resources.is_empty() {
+        Box::pin(finish::open_resources(context)).await?;
+    }
+
+    // 4. Arguments: presets, then each input refined, converted, validated and loaded.
+    let mut read = arguments::read(context, arguments, options.exact)?;
+    if options.goal == Goal::RefinedSchema {
+        return Box::pin(refine::refined_schema(context, read)).await;
+    }
+    let mut entities = Vec::new();
+    if !entry.stages.is_empty() {
+        entities = Box::pin(refine::resolve_stages(context, &mut read)).await?;
+    }
+
+    // 5. Entity operations, then the tool's rule. Both wait for a parameter type's own objections,
+    // since bad input is never a denial.
+    let mut call = Call::new(context, Some(read.tape.get(read.root)), &entities, read.violations);
+    let mut entity_verdict = Ok(());
+    if call.is_sound() && !entry.definition.access.entities.is_empty() {
+        entity_verdict = Box::pin(entities::authorize(context, &entities)).await;
+        call.is_denied = entity_verdict.is_err();
+    }
+    let prepared = (entry.prepare)(&call).value().await;
+    let Prepared { verdict, run } = prepared.ok_or_else(|| admission::unprepared(&call))?;
+    entity_verdict?;
+    if entry.definition.access.rule.is_some() {
+        admission::require(context, verdict)?;
+    }
+    audit::before(&call)?;
+    if options.goal == Goal::Decision {
+        return Ok(outputs::none());
+    }
+
+    // 6. Confirmation.
+    if needs_confirmation(context, options) && !options.confirmed {
+        let id = &entry.definition.id;
+        return Err(Failure::new(Code::NeedsConfirmation, format!("`{id}` needs confirmation")));
+    }
+
+    // 7. Run.
+    context.interruption().map_or(Ok(()), Err)?;
+    context.started.store(true, Ordering::Relaxed);
+    let mut produced = match run {
+        Run::Plain(run) => run(),
+        Run::Async(run) => run.await,
+    };
+
+    // 8. Outputs.
+    let minted = std::mem::take(&mut produced.handles);
+    let success = outputs::check(&call, produced)?;
+    if !(minted.is_empty() && entities.is_empty()) {
+        Box::pin(handles::keep(context, minted, &entities)).await?;
+    }
+    Ok(success)
+}
+
+fn needs_confirmation(context: &Context, options: &Options) -> bool {
+    let tool = context.definition();
+    tool.confirm
+        || (tool.destructive
+            && (options.confirms_destructive || context.registry.confirms_destructive()))
+}

@@ -1,0 +1,102 @@
+//! Step 8: what the tool gave, against what it promised.
+
+use serde_json::Value;
+
+use crate::call::Call;
+use crate::check::{Compiled, Violation};
+use crate::json::{EncodeError, EncodeFault, Tape};
+use crate::registry::Shape;
+use crate::result::{CallResult, Code, Failure, Outputs, Produced, Success};
+use crate::text::{listing, pointer};
+
+#[inline]
+pub(super) fn check(call: &Call<'_>, produced: Produced) -> CallResult {
+    let context = call.context();
+    let outputs = produced.value.map(|encoded| checked(call, encoded));
+    match (produced.error, outputs) {
+        (None, Some(outputs)) => {
+            let is_content = context.definition().returns_content;
+            Ok(Success { outputs: outputs?, message: produced.message, is_content })
+        }
+        (error, outputs) => {
+            let mut failure = error
+                .map_or_else(|| Failure::internal("no outputs"), |error| context.expose(error));
+            failure.0.outputs = outputs.transpose()?;
+            Err(failure)
+        }
+    }
+}
+
+#[inline]
+fn checked(
+    call: &Call<'_>,
+    encoded: Result<Tape<'static>, EncodeError>,
+) -> Result<Outputs, Failure> {
+    let (context, entry) = (call.context(), call.context().entry());
+    let mut tape = encoded.map_err(|error| unencodable(call, &error))?;
+    let object = match &entry.shape {
+        Shape::Fields => None,
+        Shape::Nothing => Some(tape.object_of(&[])),
+        Shape::Single(name) => {
+            let output = (tape.string(name), tape.token(0));
+            Some(tape.object_of(&[output]))
+        }
+    };
+    let root = object.map_or(0, |object| tape.push(object));
+    let mut outputs = Outputs { tape, root };
+    for hook in &context.registry.settings().hooks {
+        hook.redact(call, &mut outputs);
+    }
+    let violations = entry.outputs.violations(Compiled::ROOT, outputs.json(), false);
+    if violations.is_empty() { Ok(outputs) } else { Err(mismatch(&violations)) }
+}
+
+/// The caller learns where; the values, which were never meant to be seen, go to the log.
+#[cold]
+fn mismatch(violations: &[Violation]) -> Failure {
+    let cause = violations.iter().map(Violation::to_string).collect::<Vec<_>>().join("; ");
+    let mut failure = Failure::internal(format!("the outputs break their schema: {cause}"));
+    let paths =
+        listing(violations.iter().take(3).map(|violation| format!("`{}`", violation.path)), "and");
+    failure.0.message =
+        format!("the tool's output at {paths} breaks its schema: {}", failure.0.message);
+    failure
+}
+
+#[cold]
+fn unencodable(call: &Call<'_>, error: &EncodeError) -> Failure {
+    let name = match &call.context().entry().shape {
+        Shape::Single(name) => Some(&**name),
+        _ => None,
+    };
+    let path = pointer(name.into_iter().chain(error.segments()));
+    match error.fault() {
+        EncodeFault::TooLarge => {
+            let limit = call.context().registry.limits().bytes_out();
+            let message = format!(
+                "the outputs are larger than the limit of {limit} bytes; ask for less, with a narrower call"
+            );
+            Failure::new(Code::OutputTooLarge, message)
+        }
+        EncodeFault::Unrepresentable(what) => {
+            Failure::new(Code::Failed, format!("the tool's output at `{path}` {what}"))
+        }
+        EncodeFault::Custom(cause) => {
+            Failure::internal(format!("the output at `{path}` did not serialize: {cause}"))
+        }
+    }
+}
+
+/// The result of a pass through the gate that runs no tool.
+pub(super) fn none() -> Success {
+    let mut tape = Tape::default();
+    let object = tape.object_of(&[]);
+    let root = tape.push(object);
+    Success { outputs: Outputs { tape, root }, message: None, is_content: false }
+}
+
+pub(super) fn of_value(value: &Value) -> CallResult {
+    let mut tape = Tape::default();
+    let root = tape.encode(value, usize::MAX).map_err(Failure::internal)?;
+    Ok(Success { outputs: Outputs { tape, root }, ..none() })
+}

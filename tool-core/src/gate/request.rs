@@ -1,0 +1,217 @@
+//! A call on its way to the gate.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+use super::{arguments, pass};
+use crate::access::Account;
+use crate::call::{Cancellation, Context, Controls, Progress};
+use crate::registry::Registry;
+use crate::result::{CallResult, Failure};
+use crate::sync::now;
+
+/// A call's arguments: JSON text or bytes, a [`Value`], or `()` for none.
+///
+/// Text is the fast way, and is not looked at until the caller has passed step 2.
+pub struct Arguments<'a>(pub(super) Cow<'a, [u8]>);
+
+impl<'a> From<&'a [u8]> for Arguments<'a> {
+    fn from(json: &'a [u8]) -> Self {
+        Self(json.into())
+    }
+}
+
+impl<'a> From<&'a str> for Arguments<'a> {
+    fn from(json: &'a str) -> Self {
+        json.as_bytes().into()
+    }
+}
+
+impl<'a> From<&'a String> for Arguments<'a> {
+    fn from(json: &'a String) -> Self {
+        json.as_bytes().into()
+    }
+}
+
+impl From<&Value> for Arguments<'_> {
+    fn from(value: &Value) -> Self {
+        Self(value.to_string().into_bytes().into())
+    }
+}
+
+impl From<Value> for Arguments<'_> {
+    fn from(value: Value) -> Self {
+        Self::from(&value)
+    }
+}
+
+impl From<()> for Arguments<'_> {
+    fn from((): ()) -> Self {
+        Self::from("")
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Goal {
+    #[default]
+    Run,
+    /// Stops after step 5.
+    Decision,
+    /// Stops in step 4, with the input schema as its outputs.
+    RefinedSchema,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Options {
+    pub(super) goal: Goal,
+    pub(super) exact: bool,
+    pub(super) confirmed: bool,
+    pub(super) confirms_destructive: bool,
+    /// The host will poll only once.
+    pub(super) cannot_wait: bool,
+}
+
+/// A call with options, from [`Registry::request`].
+#[must_use]
+pub struct Request<'a> {
+    pub(super) registry: &'a Registry,
+    pub(super) account: &'a Account,
+    pub(super) tool: &'a str,
+    pub(super) arguments: Arguments<'a>,
+    pub(super) options: Options,
+    pub(super) parent: Option<&'a Context>,
+    controls: Controls,
+}
+
+impl<'a> Request<'a> {
+    #[inline]
+    pub(crate) fn new(
+        registry: &'a Registry,
+        account: &'a Account,
+        tool: &'a str,
+        arguments: Arguments<'a>,
+    ) -> Self {
+        let (options, controls) = Default::default();
+        Self { registry, account, tool, arguments, options, parent: None, controls }
+    }
+
+    pub(crate) fn nested(parent: &'a Context, tool: &'a str, arguments: Value) -> Self {
+        // Progress must only rise, and a key names one request, so neither is passed on.
+        let controls =
+            Controls { progress: None, idempotency_key: None, ..parent.controls.clone() };
+        let request = Self::new(&parent.registry, &parent.account, tool, arguments.into());
+        Self { parent: Some(parent), controls, ..request }
+    }
+
+    /// Turns conversion off, so that only values that fit the schema pass.
+    pub fn exact(mut self, exact: bool) -> Self {
+        self.options.exact = exact;
+        self
+    }
+
+    /// Says that somebody has approved this very call. Never take it from the arguments.
+    pub fn confirmed(mut self, confirmed: bool) -> Self {
+        self.options.confirmed = confirmed;
+        self
+    }
+
+    /// Demands confirmation if this tool is destructive, as if it were marked `confirm`.
+    pub fn confirm_if_destructive(mut self, demand: bool) -> Self {
+        self.options.confirms_destructive = demand;
+        self
+    }
+
+    /// Limits how long the call may take, from now. The tool's own limit applies too.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Instant::now().checked_add(timeout).into_iter().fold(self, Self::deadline)
+    }
+
+    /// Says when the call times out. An earlier deadline stands.
+    pub fn deadline(mut self, deadline: Instant) -> Self {
+        self.controls.deadline =
+            Some(self.controls.deadline.map_or(deadline, |held| held.min(deadline)));
+        self
+    }
+
+    /// Lets the host cancel the call.
+    pub fn cancellation(mut self, cancellation: Cancellation) -> Self {
+        self.controls.cancellation = Some(cancellation);
+        self
+    }
+
+    /// Listens to the tool's progress.
+    pub fn on_progress(mut self, listener: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        self.controls.progress = Some(Arc::new(listener));
+        self
+    }
+
+    /// Passes on the caller's key for retries, which the tool finds in its [`Context`].
+    pub fn idempotency_key(mut self, key: &str) -> Self {
+        self.controls.idempotency_key = Some(key.into());
+        self
+    }
+
+    /// Makes the call without waiting, as [`Registry::call`] does.
+    #[inline]
+    pub fn send(mut self) -> CallResult {
+        self.options.cannot_wait = true;
+        now(pass(self)).unwrap_or_else(|| {
+            // It is not known how far the call came.
+            Err(Failure::internal("a synchronous call had to wait; use `call_async`")
+                .with_started(true))
+        })
+    }
+
+    /// Makes the call, as [`Registry::call_async`] does.
+    #[inline]
+    pub fn send_async(self) -> impl Future<Output = CallResult> + Send + 'a {
+        pass(self)
+    }
+
+    /// Runs the gate up to step 5 and not the tool: `Ok` if the call would be allowed.
+    pub async fn decide(mut self) -> Result<(), Failure> {
+        self.options.goal = Goal::Decision;
+        pass(self).await.map(drop)
+    }
+
+    /// The input schema as the refiners narrow it, given these arguments so far.
+    ///
+    /// The caller passes steps 2 and 3, and the values that refiners read are checked as in a call.
+    pub async fn refined_schema(mut self) -> Result<Value, Failure> {
+        self.options.goal = Goal::RefinedSchema;
+        Ok(pass(self).await?.outputs.to_value())
+    }
+
+    /// Step 1. A searchable view's `call_tool` leads on to the tool that it names.
+    #[inline]
+    pub(super) fn look_up(&mut self) -> Result<Context, Failure> {
+        let mut registry = self.registry;
+        let mut index = registry
+            .index_of(self.tool)
+            .ok_or_else(|| registry.unknown_tool(self.tool, self.account))?;
+        while let Some(behind) = &registry.entry(index).forwards_to {
+            let outer = Context::new(registry, index, self.account, Controls::default());
+            let (tool, inner) =
+                arguments::forwarded(&outer, &self.arguments.0, self.options.exact)?;
+            index =
+                behind.index_of(&tool).ok_or_else(|| behind.unknown_tool(&tool, self.account))?;
+            (registry, self.arguments.0) = (behind, inner.into());
+        }
+        let mut context =
+            Context::new(registry, index, self.account, std::mem::take(&mut self.controls));
+        if let Some(own) =
+            context.entry().timeout.and_then(|timeout| Instant::now().checked_add(timeout))
+        {
+            context.controls.deadline =
+                Some(context.controls.deadline.map_or(own, |outer| outer.min(own)));
+        }
+        if let Some(parent) = self.parent {
+            context.depth = parent.depth + 1;
+            context.scope = parent.scope().clone().into();
+        }
+        Ok(context)
+    }
+}

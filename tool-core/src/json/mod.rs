@@ -1,0 +1,20 @@
+//! JSON as a flat tape of tokens: read once, then checked, converted and decoded in place.
+
+mod compare;
+mod decode;
+mod encode;
+mod lex;
+mod number;
+mod tape;
+
+pub(crate) use compare::{equal, first_repeat};
+pub(crate) use decode::{Absent, DecodeError, takes_null_apart_from_absent};
+pub(crate) use encode::{EncodeError, EncodeFault};
+pub(crate) use lex::LexError;
+pub(crate) use number::Number;
+pub(crate) use tape::{Entries, Items, Json, Position, Tape, Token, View};
+
+/// Keys with this prefix mean something else to serde_json, so a caller may not send them.
+const SERDE_JSON_PREFIX: &str = "$serde_json::private::";
+const SERDE_JSON_NUMBER: &str = "$serde_json::private::Number";
+const SERDE_JSON_RAW: &str = "$serde_json::private::RawValue";

@@ -1,0 +1,174 @@
+//! One tool, checked and compiled for the gate.
+
+use std::any::TypeId;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::inputs::{self, Fallback};
+use super::preset::Presets;
+use super::{Registry, Settings, Shape, outputs, rules};
+use crate::access::{Access, Account};
+use crate::call::Context;
+use crate::check::{Compiled, compile};
+use crate::definition::Definition;
+use crate::entity::EntityType;
+use crate::result::ToolError;
+use crate::schema::{mark, walk};
+use crate::text::in_words;
+use crate::tool::{Callback, Declared, Prepare, Refiner, Shared, Tool};
+
+pub(crate) struct Entry {
+    pub(crate) definition: Arc<Definition>,
+    pub(crate) gate: Option<Callback<Result<Access, ToolError>>>,
+    /// The application user that the caller must carry.
+    pub(crate) user_type: Option<TypeId>,
+    pub(crate) requirements: Option<Callback<Result<(), String>>>,
+    /// Which of the registry's resources it takes.
+    pub(crate) resources: Vec<usize>,
+    pub(crate) inputs: Compiled,
+    pub(crate) fallbacks: Vec<Fallback>,
+    /// The inputs that are refined or loaded, each after those that it depends on.
+    pub(crate) stages: Vec<Stage>,
+    pub(crate) prepare: Prepare,
+    pub(crate) outputs: Compiled,
+    pub(crate) shape: Shape,
+    pub(crate) returns_handles: bool,
+    pub(crate) data: Vec<Shared>,
+    pub(crate) timeout: Option<Duration>,
+    pub(crate) max_in_flight: Option<usize>,
+    pub(crate) blocks: bool,
+    pub(crate) waits: bool,
+    /// Set on a searchable view's `call_tool`.
+    pub(crate) forwards_to: Option<Registry>,
+}
+
+pub(crate) struct Stage {
+    pub(crate) input: String,
+    pub(crate) refiner: Option<Refiner>,
+    pub(crate) entity: Option<EntityType>,
+    pub(crate) operations: Vec<&'static str>,
+}
+
+impl Entry {
+    pub(super) fn build(
+        tool: Tool,
+        presets: &Presets,
+        settings: &Settings,
+        needs_state: bool,
+    ) -> Result<Self, Vec<String>> {
+        let Tool { declared, prepare } = tool;
+        let mut faults = Vec::new();
+        faults.extend(id_fault(&declared.id));
+        if declared.description.trim().is_empty() {
+            faults.push("has no description".into());
+        }
+        let (user_type, resources) = resolve_needs(&declared, settings, needs_state, &mut faults);
+        let mut access = rules::access_rule(&declared, &mut faults);
+        access.signed_in = settings.demands_sign_in && !access.public;
+        access.needs_user = user_type.is_some();
+        let stages = inputs::stages(&declared, &mut faults);
+        let inputs = inputs::build(&declared, presets, &mut faults);
+        let outputs = outputs::build(&declared.output)
+            .and_then(|(schema, shape)| Ok((compile(&schema)?, schema, shape)));
+        let outputs = outputs.map_err(|cause| faults.push(format!("its output schema: {cause}")));
+        let (Some(inputs), Ok((outputs, output_schema, shape)), true) =
+            (inputs, outputs, faults.is_empty())
+        else {
+            return Err(faults);
+        };
+        let refiners =
+            stages.iter().filter_map(|stage| Some((&stage.input, stage.refiner.as_ref()?)));
+        let is_visible = |name: &&String| !presets.lock.contains_key(*name);
+        let refined = refiners.filter(|(input, _)| is_visible(input)).map(|(input, refiner)| {
+            (input.clone(), refiner.depends_on.iter().filter(is_visible).cloned().collect())
+        });
+        let definition = Definition {
+            label: declared.label.unwrap_or_else(|| in_words(&declared.id)),
+            id: declared.id,
+            description: declared.description,
+            operation: declared.operation,
+            destructive: declared.destructive.unwrap_or(declared.operation.modifies_state()),
+            idempotent: declared.idempotent.unwrap_or(declared.operation.is_idempotent()),
+            confirm: declared.confirm,
+            timeout_ms: declared.timeout.map(|timeout| timeout.as_millis() as u64),
+            icon: declared.icon,
+            tags: declared.tags,
+            access,
+            input_schema: inputs.published,
+            returns_content: output_schema.get(mark::CONTENT).is_some(),
+            output_schema: mark::published(&output_schema),
+            refined: refined.collect(),
+            forms: declared.forms,
+        };
+        Ok(Self {
+            definition: Arc::new(definition),
+            gate: declared.rules.gate,
+            user_type,
+            requirements: declared.requirements,
+            resources,
+            inputs: inputs.compiled,
+            fallbacks: inputs.fallbacks,
+            stages,
+            prepare,
+            outputs,
+            shape,
+            returns_handles: walk::any(&output_schema, &mut |schema| {
+                schema.contains_key(mark::HANDLE)
+            }),
+            data: declared.data,
+            timeout: declared.timeout,
+            max_in_flight: declared.max_in_flight.or(settings.limits.calls_per_tool),
+            blocks: declared.blocks,
+            waits: declared.waits,
+            forwards_to: None,
+        })
+    }
+
+    pub(crate) fn holds_secret(&self, input: &str) -> bool {
+        self.inputs.property(input).is_some_and(|node| self.inputs.nodes[node].holds_secret)
+    }
+}
+
+/// As wide as MCP's rule for names, so that tools from elsewhere load. `#[tool]` is stricter.
+fn id_fault(id: &str) -> Option<String> {
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.');
+    let is_valid = id.len() <= 128
+        && id.split(':').all(|part| !part.is_empty() && part.chars().all(is_allowed));
+    (!is_valid).then(|| {
+        "an id is up to 128 letters, digits, `_`, `-` and `.`, with `:` after a group".into()
+    })
+}
+
+/// Finds what provides each `#[context]` parameter: gives the user type and the resources among them.
+fn resolve_needs(
+    tool: &Declared,
+    settings: &Settings,
+    needs_state: bool,
+    faults: &mut Vec<String>,
+) -> (Option<TypeId>, Vec<usize>) {
+    let (mut user_type, mut resources) = (None, Vec::new());
+    for need in &tool.needs {
+        let (wanted, name) = (need.type_id, need.type_name);
+        if let Some(index) = settings.resources.iter().position(|known| known.type_id == wanted) {
+            resources.push(index);
+            if need.is_early {
+                faults.push(format!(
+                    "its gate or requirements use `{name}`, which opens only after them"
+                ));
+            }
+        } else if settings.user_types.contains(&wanted) {
+            user_type = user_type.or((!need.is_optional).then_some(wanted));
+        } else {
+            let is_provided = [TypeId::of::<Account>(), TypeId::of::<Context>()].contains(&wanted)
+                || settings.states.contains_key(&wanted)
+                || tool.data.iter().any(|data| (**data).type_id() == wanted);
+            if needs_state && !is_provided && !need.is_optional {
+                faults.push(format!(
+                    "needs a `{name}`, which nobody provided; give one to `.state(...)` or `.shared_state(...)`, \
+                     or declare the type with `.resource()` or `.user()`"
+                ));
+            }
+        }
+    }
+    (user_type, resources)
+}

@@ -1,0 +1,236 @@
+//! The checked set of tools, and the only way to call them.
+
+mod builder;
+mod entry;
+mod inputs;
+mod listing;
+mod outputs;
+mod preset;
+mod rules;
+mod search;
+mod searchable;
+
+use std::any::TypeId;
+use std::sync::Arc;
+use std::time::Duration;
+
+use foldhash::HashMap;
+
+pub use self::builder::{BuildError, RegistryBuilder};
+pub(crate) use self::entry::{Entry, Stage};
+pub use self::listing::Listed;
+pub(crate) use self::outputs::Shape;
+pub use self::preset::Preset;
+pub use self::search::search;
+use crate::access::Account;
+use crate::call::ResourceType;
+use crate::check::Limits;
+use crate::definition::Definition;
+use crate::gate::{Arguments, Hook, InFlight, Request};
+use crate::result::{CallResult, ErrorMapper};
+use crate::store::Store;
+use crate::tool::{IntoTools, Shared};
+
+type Translator = Arc<dyn Fn(&str, &str) -> Option<String> + Send + Sync>;
+
+/// What a registry and all its views share.
+#[derive(Clone)]
+pub(crate) struct Settings {
+    pub(crate) limits: Limits,
+    pub(crate) ignored_keys: Vec<String>,
+    pub(crate) demands_sign_in: bool,
+    pub(crate) states: HashMap<TypeId, Shared>,
+    pub(crate) resources: Vec<ResourceType>,
+    pub(crate) user_types: Vec<TypeId>,
+    pub(crate) hooks: Vec<Arc<dyn Hook>>,
+    pub(crate) error_mapper: Option<ErrorMapper>,
+    pub(crate) translator: Option<Translator>,
+    pub(crate) store: Arc<dyn Store>,
+    pub(crate) handle_lifetime: Duration,
+    pub(crate) ids_by_function: HashMap<TypeId, String>,
+    pub(crate) in_flight: Arc<InFlight>,
+}
+
+/// Tools that have been checked and can be called. Cloning one is cheap.
+///
+/// ```
+/// use tool_core::{Account, Category, Registry, json, tool, tools};
+///
+/// /// Adds two numbers.
+/// #[tool(operation = Transform, permission = "do sums")]
+/// fn add(a: i32, b: i32) -> i64 {
+///     i64::from(a) + i64::from(b)
+/// }
+///
+/// let registry = Registry::new(tools![add])?;
+/// let ada = Account::named("ada").grant(["do sums"]);
+/// assert_eq!(registry.call(&ada, "add", json!({"a": 1, "b": 2}))?.outputs.get("result"), Some(3));
+///
+/// let denied = registry.call(&Account::anonymous(), "add", json!({})).unwrap_err();
+/// assert_eq!(denied.category(), Category::Access);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct Registry(Arc<View>);
+
+struct View {
+    settings: Arc<Settings>,
+    /// In the order of their ids.
+    entries: Vec<Arc<Entry>>,
+    /// By id and by portable name.
+    indices: HashMap<String, usize>,
+    confirms_destructive: bool,
+}
+
+impl Registry {
+    /// Builds a registry with the default settings, or reports every fault.
+    pub fn new(tools: impl IntoTools) -> Result<Self, BuildError> {
+        Self::builder(tools).build()
+    }
+
+    /// Starts a registry that has settings of its own.
+    pub fn builder(tools: impl IntoTools) -> RegistryBuilder {
+        RegistryBuilder::new(tools.into_tools())
+    }
+
+    fn from_entries(
+        settings: Arc<Settings>,
+        mut entries: Vec<Arc<Entry>>,
+        confirms_destructive: bool,
+    ) -> Self {
+        entries.sort_by(|left, right| left.definition.id.cmp(&right.definition.id));
+        let mut indices = HashMap::default();
+        for (index, entry) in entries.iter().enumerate() {
+            indices.insert(entry.definition.portable_name(), index);
+            indices.insert(entry.definition.id.clone(), index);
+        }
+        Self(Arc::new(View { settings, entries, indices, confirms_destructive }))
+    }
+
+    /// Calls a tool through the gate, without waiting.
+    ///
+    /// An `async` tool is refused, and so is a call that would have to wait for a loader or a
+    /// resource: use [`call_async`](Self::call_async) for those.
+    #[inline]
+    pub fn call<'a>(
+        &'a self,
+        account: &'a Account,
+        tool: &'a str,
+        arguments: impl Into<Arguments<'a>>,
+    ) -> CallResult {
+        self.request(account, tool, arguments).send()
+    }
+
+    /// Calls any tool through the gate, on any executor. A plain `fn` runs where this is polled.
+    #[inline]
+    pub fn call_async<'a>(
+        &'a self,
+        account: &'a Account,
+        tool: &'a str,
+        arguments: impl Into<Arguments<'a>>,
+    ) -> impl Future<Output = CallResult> + Send + 'a {
+        self.request(account, tool, arguments).send_async()
+    }
+
+    /// Starts a call that has options. `tool` is an id or a portable name.
+    #[inline]
+    pub fn request<'a>(
+        &'a self,
+        account: &'a Account,
+        tool: &'a str,
+        arguments: impl Into<Arguments<'a>>,
+    ) -> Request<'a> {
+        Request::new(self, account, tool, arguments.into())
+    }
+
+    /// The tools that `keep` wants, as a registry of their own.
+    ///
+    /// The others cannot be listed or called through it, not even by a nested call.
+    #[must_use]
+    pub fn view(&self, mut keep: impl FnMut(&Definition) -> bool) -> Self {
+        self.narrowed(&mut keep, self.0.confirms_destructive)
+    }
+
+    /// The view of the tools that do not modify state.
+    #[must_use]
+    pub fn read_only(&self) -> Self {
+        self.view(|tool| !tool.operation.modifies_state())
+    }
+
+    /// The view of the tools that have any of these tags.
+    #[must_use]
+    pub fn tagged(&self, tags: &[impl AsRef<str>]) -> Self {
+        self.view(|tool| tags.iter().any(|tag| tool.tags.iter().any(|own| own == tag.as_ref())))
+    }
+
+    /// The view in which every destructive tool demands confirmation, in nested calls too.
+    #[must_use]
+    pub fn confirming_destructive(&self) -> Self {
+        self.narrowed(&mut |_| true, true)
+    }
+
+    fn narrowed(
+        &self,
+        keep: &mut dyn FnMut(&Definition) -> bool,
+        confirms_destructive: bool,
+    ) -> Self {
+        // A view of a searchable view is about the tools behind it.
+        if let Some(behind) = self.0.entries.iter().find_map(|entry| entry.forwards_to.as_ref()) {
+            return behind.narrowed(keep, confirms_destructive).searchable();
+        }
+        let entries =
+            self.0.entries.iter().filter(|entry| keep(&entry.definition)).cloned().collect();
+        Self::from_entries(self.0.settings.clone(), entries, confirms_destructive)
+    }
+
+    /// Every tool, in the order of their ids, whoever may call it. Show callers [`list`](Self::list).
+    pub fn definitions(&self) -> impl ExactSizeIterator<Item = &Definition> + Clone {
+        self.0.entries.iter().map(|entry| &*entry.definition)
+    }
+
+    /// One tool by id or portable name, whoever may call it.
+    pub fn definition(&self, tool: &str) -> Option<&Definition> {
+        Some(&self.entry(self.index_of(tool)?).definition)
+    }
+
+    /// Whether calling the tool may block its thread, so that a server should move the call.
+    pub fn blocks(&self, tool: &str) -> bool {
+        self.index_of(tool).is_some_and(|index| self.entry(index).blocks)
+    }
+
+    /// The limits that it was built with.
+    #[inline]
+    pub fn limits(&self) -> &Limits {
+        &self.settings().limits
+    }
+
+    /// Where it keeps handles, and where a server keeps approvals.
+    pub fn store(&self) -> &Arc<dyn Store> {
+        &self.settings().store
+    }
+
+    #[inline]
+    pub(crate) fn settings(&self) -> &Settings {
+        &self.0.settings
+    }
+
+    #[inline]
+    pub(crate) fn index_of(&self, tool: &str) -> Option<usize> {
+        self.0.indices.get(tool).copied()
+    }
+
+    #[inline]
+    pub(crate) fn entry(&self, index: usize) -> &Entry {
+        &self.0.entries[index]
+    }
+
+    pub(crate) fn confirms_destructive(&self) -> bool {
+        self.0.confirms_destructive
+    }
+}
+
+impl std::fmt::Debug for Registry {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_set().entries(self.definitions().map(|tool| &tool.id)).finish()
+    }
+}

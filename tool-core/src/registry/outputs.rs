@@ -1,0 +1,67 @@
+//! From a return type to the schema of a tool's outputs.
+
+use serde_json::{Map, Value, json};
+
+use crate::schema::{self, Direction, walk};
+use crate::tool::DeclaredOutput;
+
+/// How the returned value becomes an object of outputs.
+pub(crate) enum Shape {
+    /// It is one already.
+    Fields,
+    /// It is `()`, and there are none.
+    Nothing,
+    /// It is the one output of this name.
+    Single(String),
+}
+
+pub(super) fn build(output: &DeclaredOutput) -> Result<(Value, Shape), String> {
+    let mut generator = schema::generator(Direction::Output);
+    let mut schema = match (&output.written, output.inferred) {
+        (Some(written), _) => written.clone(),
+        (None, Some(infer)) => infer(&mut generator).to_value(),
+        (None, None) => json!({}),
+    };
+    let is_written = output.written.is_some();
+    let is_struct = schema["type"] == "object"
+        && (is_written || schema.get("properties").is_some())
+        && (is_written || schema.get("required").is_some() || !is_map(&schema));
+    let shape = match &output.name {
+        Some(name) => Shape::Single(name.clone()),
+        None if is_struct => Shape::Fields,
+        None if schema["type"] == "null" => Shape::Nothing,
+        None => Shape::Single("result".into()),
+    };
+    if !schema.is_object() {
+        schema = if schema == true { json!({}) } else { json!({"not": {}}) };
+    }
+    for (keyword, text) in [("title", &output.label), ("description", &output.description)] {
+        text.iter().for_each(|text| schema[keyword] = text.clone().into());
+    }
+    match (&shape, is_written) {
+        (Shape::Fields, true) => schema = schema::written_root(schema, Direction::Output)?,
+        (Shape::Single(name), true) => schema = schema::embed_written(schema, name),
+        _ => schema::tidy(&mut schema, Direction::Output),
+    }
+    let mut root = match (&shape, schema) {
+        (Shape::Fields, Value::Object(fields)) => fields,
+        (Shape::Single(name), schema) => {
+            object([("properties", json!({name: schema})), ("required", json!([name]))])
+        }
+        _ => object([("properties", json!({}))]),
+    };
+    schema::finish_definitions(&mut root, generator, Direction::Output);
+    Ok((root.into(), shape))
+}
+
+/// A map whose keys are an enum has `properties` too, all alike and none of them required.
+fn is_map(schema: &Value) -> bool {
+    let mut values = schema["properties"].as_object().into_iter().flat_map(Map::values);
+    let first = values.next();
+    schema["additionalProperties"] == false && values.all(|value| Some(value) == first)
+}
+
+fn object<const N: usize>(keywords: [(&str, Value); N]) -> walk::Object {
+    let keywords = [("type", "object".into())].into_iter().chain(keywords);
+    keywords.map(|(keyword, value)| (keyword.to_owned(), value)).collect()
+}

@@ -1,0 +1,136 @@
+//! Text and media, for a reader rather than a program.
+
+use std::borrow::Cow;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Serialize};
+
+use crate::schema::mark;
+
+/// Text, images, audio or files. Models receive them as such; elsewhere they are the output
+/// `content`, a list of [`Block`]s.
+///
+/// ```
+/// use tool_core::{Content, tool};
+///
+/// /// Draws this week's sales.
+/// #[tool(operation = Read, permission = "view sales")]
+/// fn sales_chart() -> Content {
+/// #   let png = Vec::new();
+///     Content::text("Sales rose by 12%.").and(Content::image("image/png", &png))
+/// }
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Content {
+    content: Vec<Block>,
+}
+
+/// One piece of [`Content`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Block {
+    /// Plain text.
+    Text {
+        /// The text.
+        text: String,
+    },
+    /// An image.
+    Image {
+        /// Such as `image/png`.
+        mime_type: String,
+        /// The bytes in Base64.
+        data: String,
+    },
+    /// A recording.
+    Audio {
+        /// Such as `audio/wav`.
+        mime_type: String,
+        /// The bytes in Base64.
+        data: String,
+    },
+    /// A file.
+    File {
+        /// A file name or a URI.
+        name: String,
+        /// Such as `text/csv`.
+        mime_type: String,
+        /// The bytes in Base64.
+        data: String,
+    },
+}
+
+impl Block {
+    /// The text of a text block, or of a file whose type and bytes are text.
+    pub fn as_text(&self) -> Option<Cow<'_, str>> {
+        match self {
+            Self::Text { text } => Some(text.into()),
+            Self::File { mime_type, data, .. }
+                if mime_type.starts_with("text/") || mime_type.ends_with("json") =>
+            {
+                String::from_utf8(STANDARD.decode(data).ok()?).ok().map(Cow::Owned)
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Content {
+    fn of(block: Block) -> Self {
+        Self { content: vec![block] }
+    }
+
+    /// Plain text.
+    pub fn text(text: impl Into<String>) -> Self {
+        Self::of(Block::Text { text: text.into() })
+    }
+
+    /// An image.
+    pub fn image(mime_type: &str, bytes: &[u8]) -> Self {
+        Self::of(Block::Image { mime_type: mime_type.into(), data: STANDARD.encode(bytes) })
+    }
+
+    /// A recording.
+    pub fn audio(mime_type: &str, bytes: &[u8]) -> Self {
+        Self::of(Block::Audio { mime_type: mime_type.into(), data: STANDARD.encode(bytes) })
+    }
+
+    /// A file, under a file name or a URI.
+    pub fn file(name: &str, mime_type: &str, bytes: &[u8]) -> Self {
+        let (name, mime_type) = (name.into(), mime_type.into());
+        Self::of(Block::File { name, mime_type, data: STANDARD.encode(bytes) })
+    }
+
+    /// This, followed by more.
+    #[must_use]
+    pub fn and(mut self, more: Self) -> Self {
+        self.content.extend(more.content);
+        self
+    }
+}
+
+impl JsonSchema for Content {
+    fn schema_name() -> Cow<'static, str> {
+        "Content".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({
+            "type": "object",
+            "properties": {"content": {"type": "array", "items": {
+                "type": "object",
+                "properties": {
+                    "type": {"type": "string", "enum": ["text", "image", "audio", "file"]},
+                    "text": {"type": "string"},
+                    "name": {"type": "string"},
+                    "mime_type": {"type": "string"},
+                    "data": {"type": "string", "contentEncoding": "base64"},
+                },
+                "required": ["type"],
+            }}},
+            "required": ["content"],
+            mark::CONTENT: true,
+        })
+    }
+}

@@ -1,0 +1,26 @@
+//! What a tool gives back, and what its caller receives.
+
+mod content;
+mod error;
+mod failure;
+mod outcome;
+mod outputs;
+
+pub use content::{Block, Content};
+pub(crate) use error::{Cause, ErrorMapper};
+pub use error::{PublicError, ToolError};
+pub use failure::{Category, Code, Failure};
+pub(crate) use outcome::Produced;
+pub use outcome::{Outcome, Output};
+pub use outputs::{Outputs, Success};
+
+/// How a call ended. Either side serializes as the documented result object.
+pub type CallResult = Result<Success, Failure>;
+
+/// The result as compact JSON: `{"success": true, "outputs": {...}}` or `{"success": false, ...}`.
+pub fn result_json(result: &CallResult) -> String {
+    match result {
+        Ok(success) => outputs::json_text(success, success.outputs.size_hint() + 32),
+        Err(failure) => outputs::json_text(failure, 256),
+    }
+}

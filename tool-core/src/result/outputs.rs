@@ -1,0 +1,110 @@
+//! A successful call, as its caller sees it.
+
+use std::fmt;
+
+use serde::ser::SerializeMap;
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::Value;
+
+use super::Block;
+use crate::json::{Json, Position, Tape};
+
+/// A tool's outputs: one JSON object, which has passed the tool's output schema.
+#[derive(Clone)]
+pub struct Outputs {
+    pub(crate) tape: Tape<'static>,
+    pub(crate) root: Position,
+}
+
+impl Outputs {
+    #[inline]
+    pub(crate) fn json(&self) -> Json<'_> {
+        self.tape.get(self.root)
+    }
+
+    /// One output, decoded. `None` if there is no such output or it is not a `T`.
+    pub fn get<'a, T: Deserialize<'a>>(&'a self, name: &str) -> Option<T> {
+        T::deserialize(self.json().field(name)?).ok()
+    }
+
+    /// All the outputs, decoded as one struct.
+    pub fn decode<'a, T: Deserialize<'a>>(&'a self) -> Result<T, serde_json::Error> {
+        T::deserialize(self.json()).map_err(serde::de::Error::custom)
+    }
+
+    /// The outputs as a JSON object.
+    pub fn to_value(&self) -> Value {
+        self.json().to_value()
+    }
+
+    /// The outputs as compact JSON text.
+    pub fn to_json(&self) -> String {
+        json_text(self, self.size_hint())
+    }
+
+    /// Changes the outputs, as a [`Hook`](crate::Hook) does to redact them.
+    pub fn edit(&mut self, change: impl FnOnce(&mut serde_json::Map<String, Value>)) {
+        let mut object = self.decode().unwrap_or_default();
+        change(&mut object);
+        self.tape = Tape::default();
+        self.root = self.tape.encode(&object, usize::MAX).unwrap_or_else(|_| {
+            // Too deep to hold. Null passes no output schema, so the call fails.
+            self.tape.push(crate::json::Token::Null)
+        });
+    }
+
+    pub(super) fn size_hint(&self) -> usize {
+        self.tape.text_len() + 6 * self.tape.end() as usize
+    }
+}
+
+#[inline]
+pub(super) fn json_text(value: &impl Serialize, capacity: usize) -> String {
+    let mut bytes = Vec::with_capacity(capacity);
+    // Results hold only strings as keys and finite numbers, and serde_json writes UTF-8.
+    let written = serde_json::to_writer(&mut bytes, value).ok();
+    written.and_then(|()| String::from_utf8(bytes).ok()).unwrap_or_default()
+}
+
+impl Serialize for Outputs {
+    #[inline]
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.json().serialize(serializer)
+    }
+}
+
+impl fmt::Debug for Outputs {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.to_json())
+    }
+}
+
+/// A call that worked.
+#[derive(Clone, Debug)]
+pub struct Success {
+    /// What the tool gave.
+    pub outputs: Outputs,
+    /// What the tool said about it, if anything.
+    pub message: Option<String>,
+    pub(crate) is_content: bool,
+}
+
+impl Success {
+    /// The text and media, if the tool returns [`Content`](super::Content).
+    pub fn content(&self) -> Option<Vec<Block>> {
+        self.is_content.then(|| self.outputs.get("content")).flatten()
+    }
+}
+
+impl Serialize for Success {
+    #[inline]
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("success", &true)?;
+        if let Some(message) = &self.message {
+            map.serialize_entry("message", message)?;
+        }
+        map.serialize_entry("outputs", &self.outputs)?;
+        map.end()
+    }
+}

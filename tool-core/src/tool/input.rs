@@ -1,0 +1,186 @@
+//! One declared input.
+
+use std::sync::Arc;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Callback, Refinement, Step};
+use crate::call::Call;
+use crate::entity::{EntityInput, EntityType, HandleCodec};
+use crate::json::{Absent, takes_null_apart_from_absent};
+use crate::result::ToolError;
+use crate::schema::Constraint;
+
+pub(crate) type SchemaFn = fn(&mut SchemaGenerator) -> Schema;
+
+/// What a tool can take: any `Deserialize + JsonSchema` that is `Send`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a tool's input",
+    label = "needs `Deserialize`, `JsonSchema` and `Send`",
+    note = "add `#[derive(Deserialize, JsonSchema)]` to the type, or mark the parameter `#[context]` if it is not an input",
+    note = "if it has both, check that its schemars is version 1, as `tool_core::schemars` is"
+)]
+pub trait Parameter<'de>: Sized + Send {
+    #[doc(hidden)]
+    fn input_type() -> InputType;
+    #[doc(hidden)]
+    fn read(call: &Call<'de>, name: &str) -> Option<Self>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<'de, T: Deserialize<'de> + JsonSchema + Send> Parameter<'de> for T {
+    fn input_type() -> InputType {
+        InputType::decoding::<T>(Source::Type(SchemaGenerator::subschema_for::<T>))
+    }
+
+    #[inline]
+    fn read(call: &Call<'de>, name: &str) -> Option<Self> {
+        call.input(name)
+    }
+}
+
+/// What an input's Rust type says about it.
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub struct InputType {
+    pub(crate) source: Source,
+    pub(crate) is_optional: bool,
+    /// An `Option<Option<T>>`, to which null is a value of its own.
+    pub(crate) is_nullable: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Source {
+    Type(SchemaFn),
+    Entity(fn(&mut SchemaGenerator, bool) -> Schema, EntityType),
+}
+
+impl InputType {
+    pub(crate) fn decoding<'de, T: Deserialize<'de>>(source: Source) -> Self {
+        let is_optional = T::deserialize(Absent).is_ok();
+        Self {
+            source,
+            is_optional,
+            is_nullable: is_optional && takes_null_apart_from_absent::<T>(),
+        }
+    }
+
+    pub(crate) fn entity<T: EntityInput>(handles: Option<HandleCodec>) -> Self {
+        let source = Source::Entity(T::schema, EntityType::of::<T::Entity>(handles));
+        Self { source, is_optional: T::IS_OPTIONAL, is_nullable: false }
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Refiner {
+    pub(crate) depends_on: Vec<String>,
+    pub(crate) refine: Callback<Result<Value, ToolError>>,
+}
+
+/// One input of a tool that is made with [`ToolBuilder`](super::ToolBuilder).
+#[derive(Clone)]
+#[must_use]
+pub struct Input {
+    pub(crate) name: String,
+    pub(crate) kind: InputType,
+    pub(crate) written: Option<Value>,
+    pub(crate) description: Option<String>,
+    pub(crate) label: Option<String>,
+    pub(crate) default: Option<Result<Value, String>>,
+    pub(crate) examples: Vec<Result<Value, String>>,
+    pub(crate) is_secret: bool,
+    /// Each with how many lists or maps down it applies.
+    pub(crate) constraints: Vec<(usize, Constraint)>,
+    pub(crate) operations: Vec<&'static str>,
+    pub(crate) refiner: Option<Refiner>,
+}
+
+pub(crate) fn to_json(value: &impl Serialize) -> Result<Value, String> {
+    let mut tape = crate::json::Tape::default();
+    let root = tape.encode(value, usize::MAX).map_err(|error| error.to_string())?;
+    Ok(tape.get(root).to_value())
+}
+
+impl Input {
+    /// An input whose schema, and whether it is optional, follow from `T`.
+    pub fn of<'de, T: Parameter<'de>>(name: impl Into<String>) -> Self {
+        Self::new(name.into(), T::input_type())
+    }
+
+    pub(crate) fn new(name: String, kind: InputType) -> Self {
+        Self {
+            name,
+            kind,
+            written: None,
+            description: None,
+            label: None,
+            default: None,
+            examples: Vec::new(),
+            is_secret: false,
+            constraints: Vec::new(),
+            operations: Vec::new(),
+            refiner: None,
+        }
+    }
+
+    /// Says what it is for.
+    pub fn description(self, description: impl Into<String>) -> Self {
+        Self { description: Some(description.into()), ..self }
+    }
+
+    /// Names it for people.
+    pub fn label(self, label: impl Into<String>) -> Self {
+        Self { label: Some(label.into()), ..self }
+    }
+
+    /// Gives the value that applies when the call has none.
+    pub fn default(self, value: impl Serialize) -> Self {
+        Self { default: Some(to_json(&value)), ..self }
+    }
+
+    /// Adds an example.
+    pub fn example(mut self, value: impl Serialize) -> Self {
+        self.examples.push(to_json(&value));
+        self
+    }
+
+    /// Keeps its value out of every message.
+    pub fn secret(self) -> Self {
+        Self { is_secret: true, ..self }
+    }
+
+    /// Uses this schema instead of the type's.
+    pub fn schema(self, schema: impl Into<Value>) -> Self {
+        Self { written: Some(schema.into()), ..self }
+    }
+
+    /// Adds a rule.
+    pub fn constraint(mut self, constraint: Constraint) -> Self {
+        self.constraints.push((0, constraint));
+        self
+    }
+
+    /// Narrows its schema at each call, from the inputs that it depends on.
+    ///
+    /// The closure should read no other input: only those have been checked when it runs.
+    pub fn refine<R: Refinement>(
+        self,
+        depends_on: impl IntoIterator<Item: Into<String>>,
+        refine: impl Fn(&Call<'_>) -> R + Send + Sync + 'static,
+    ) -> Self {
+        let refiner = Refiner {
+            depends_on: depends_on.into_iter().map(Into::into).collect(),
+            refine: Arc::new(move |call| Step::Ready(Some(refine(call).into_schema()))),
+        };
+        Self { refiner: Some(refiner), ..self }
+    }
+
+    pub(crate) fn entity_type(&self) -> Option<EntityType> {
+        match self.kind.source {
+            Source::Entity(_, entity) => Some(entity),
+            Source::Type(_) => None,
+        }
+    }
+}
