@@ -37,6 +37,8 @@
 
 mod access;
 mod call;
+#[cfg(feature = "catalog")]
+pub mod catalog;
 mod check;
 mod definition;
 mod entity;
@@ -44,11 +46,15 @@ mod entity;
 mod files;
 mod gate;
 mod json;
+#[cfg(feature = "providers")]
+pub mod providers;
 mod registry;
 mod result;
 mod schema;
 mod store;
 mod sync;
+#[cfg(feature = "catalog")]
+pub mod testing;
 mod text;
 mod tool;
 

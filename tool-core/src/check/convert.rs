@@ -2,7 +2,9 @@
 //!
 //! Nothing here gives a verdict: the result is validated afterwards like any other value.
 
-use super::node::{Compiled, Logic, Node, NodeId, ObjectRules, Tag, Types, Union, UnionKind};
+use super::node::{
+    Compiled, Logic, Node, NodeId, ObjectRules, StringRules, Tag, Types, Union, UnionKind,
+};
 use super::scalar::{boolean_in, choice_in, integer_in, is_lone_item, number_in};
 use super::validate::Walk;
 use crate::json::{Json, Number, Position, Tape, Token, View, equal};
@@ -279,7 +281,7 @@ impl<'a, 'source> Converter<'a, 'source> {
         // Where a branch takes this type of value, a value that misses its rules is simply wrong.
         let has_own_branch = |id: &NodeId| self.schema.nodes[*id].possible.has(found);
         let stays_its_type = union.branches.iter().any(|id| match found {
-            Types::STRING => self.schema.takes_free_text(*id),
+            Types::STRING => self.schema.takes_free_text(*id, true),
             _ => has_own_branch(id),
         });
         let mut accepted: Option<(Vec<_>, Tape<'static>)> = None;
@@ -337,23 +339,27 @@ impl ObjectRules {
 impl Compiled {
     /// Whether a value given for an optional key is a way of saying that there is none.
     pub(crate) fn means_absent(&self, id: NodeId, value: Json<'_>) -> bool {
-        let is_blank = value.is_null() || (value.as_str() == Some("") && !self.takes_free_text(id));
+        let is_blank =
+            value.is_null() || (value.as_str() == Some("") && !self.takes_free_text(id, false));
         is_blank && !Walk::new(self).fits(id, value, None)
     }
 
-    /// Whether strings are wanted as text, not as a choice, a date or a number's digits.
-    fn takes_free_text(&self, id: NodeId) -> bool {
+    /// Whether strings are wanted as text, not as a choice, a date or a code.
+    ///
+    /// A pattern marks a code where the string is one alternative among other types.
+    fn takes_free_text(&self, id: NodeId, is_alternative: bool) -> bool {
         let node = &self.nodes[id];
-        let is_encoding = node.string.as_ref().is_some_and(|rules| {
-            rules.format.is_some() || (rules.pattern.is_some() && node.types.has(Types::NUMBER))
-        });
-        let takes_it = |id: &NodeId| self.takes_free_text(*id);
+        let has_rivals = is_alternative || node.types.has(Types::NUMBER);
+        let is_code =
+            |rules: &StringRules| rules.format.is_some() || (rules.pattern.is_some() && has_rivals);
         node.possible.has(Types::STRING)
             && node.choices.is_empty()
-            && !is_encoding
+            && !node.string.as_deref().is_some_and(is_code)
             && node.logic.as_ref().is_none_or(|logic| {
-                logic.all.iter().all(takes_it)
-                    && logic.unions.iter().all(|union| union.branches.iter().any(takes_it))
+                let takes_it =
+                    |union: &Union| union.branches.iter().any(|id| self.takes_free_text(*id, true));
+                logic.all.iter().all(|id| self.takes_free_text(*id, is_alternative))
+                    && logic.unions.iter().all(takes_it)
             })
     }
 

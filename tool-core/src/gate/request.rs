@@ -16,7 +16,7 @@ use crate::sync::now;
 /// A call's arguments: JSON text or bytes, a [`Value`], or `()` for none.
 ///
 /// Text is the fast way, and is not looked at until the caller has passed step 2.
-pub struct Arguments<'a>(pub(super) Cow<'a, [u8]>);
+pub struct Arguments<'a>(pub(crate) Cow<'a, [u8]>);
 
 impl<'a> From<&'a [u8]> for Arguments<'a> {
     fn from(json: &'a [u8]) -> Self {

@@ -60,6 +60,7 @@ pub(crate) fn tidy(schema: &mut Value, direction: Direction) {
         }
         spread_over_branches(object);
         make_optional_fields_plain(object);
+        object.get_mut("default").into_iter().for_each(without_null_fields);
     }
     walk::children_mut(schema, &mut |keyword, child| match keyword {
         "additionalProperties" | "unevaluatedProperties" if child.is_boolean() => {}
@@ -114,6 +115,18 @@ pub(crate) fn remove_null(schema: &mut Value) -> bool {
         object.shift_remove("default");
     }
     removed
+}
+
+/// serde writes an empty optional field as null, which its published schema leaves out.
+pub(crate) fn without_null_fields(value: &mut Value) {
+    match value {
+        Value::Object(fields) => {
+            fields.retain(|_, field| !field.is_null());
+            fields.values_mut().for_each(without_null_fields);
+        }
+        Value::Array(items) => items.iter_mut().for_each(without_null_fields),
+        _ => {}
+    }
 }
 
 fn make_optional_fields_plain(object: &mut Object) {

@@ -9,7 +9,10 @@ mod written;
 
 pub(crate) use infer::{
     Direction, any_value, finish_definitions, generator, range_of_rust_format, remove_null, tidy,
+    without_null_fields,
 };
 pub use narrow::Constraint;
 pub(crate) use narrow::intersect;
+#[cfg(feature = "catalog")]
+pub(crate) use written::rebase_references;
 pub(crate) use written::{embed_written, written_root};

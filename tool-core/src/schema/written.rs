@@ -42,7 +42,8 @@ pub(crate) fn embed_written(schema: Value, name: &str) -> Value {
     schema
 }
 
-fn rebase_references(schema: &mut Value, new_root: &str) {
+/// Points local references at where the schema will stand inside another.
+pub(crate) fn rebase_references(schema: &mut Value, new_root: &str) {
     // Below an `$id`, `#` means that subschema wherever it stands.
     if schema.get("$id").is_some() {
         return;

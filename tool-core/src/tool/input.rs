@@ -100,7 +100,9 @@ pub struct Input {
 pub(crate) fn to_json(value: &impl Serialize) -> Result<Value, String> {
     let mut tape = crate::json::Tape::default();
     let root = tape.encode(value, usize::MAX).map_err(|error| error.to_string())?;
-    Ok(tape.get(root).to_value())
+    let mut value = tape.get(root).to_value();
+    crate::schema::without_null_fields(&mut value);
+    Ok(value)
 }
 
 impl Input {
