@@ -1,1 +1,3 @@
-//! x
+//! The parts of the example programs that their tests use too.
+
+pub mod newsroom;

@@ -80,7 +80,7 @@ pub use crate::result::{
     Block, CallResult, Category, Code, Content, Failure, Outcome, Output, Outputs, PublicError,
     Success, ToolError, result_json,
 };
-pub use crate::schema::Constraint;
+pub use crate::schema::{Constraint, map_references};
 pub use crate::store::{MemoryStore, Store, StoreKey};
 pub use crate::sync::BoxFuture;
 pub use crate::text::nearest;

@@ -13,6 +13,7 @@ pub(crate) use infer::{
 };
 pub use narrow::Constraint;
 pub(crate) use narrow::intersect;
+pub use written::map_references;
 #[cfg(feature = "catalog")]
 pub(crate) use written::rebase_references;
 pub(crate) use written::{embed_written, written_root};

@@ -44,6 +44,12 @@ pub(crate) fn embed_written(schema: Value, name: &str) -> Value {
 
 /// Points local references at where the schema will stand inside another.
 pub(crate) fn rebase_references(schema: &mut Value, new_root: &str) {
+    map_references(schema, &mut |reference| format!("#{new_root}{}", &reference[1..]));
+}
+
+/// Rewrites each `$ref` that is a pointer from the schema's root, such as `#/$defs/Node`, for
+/// placing the schema inside another document.
+pub fn map_references(schema: &mut Value, change: &mut dyn FnMut(&str) -> String) {
     // Below an `$id`, `#` means that subschema wherever it stands.
     if schema.get("$id").is_some() {
         return;
@@ -51,9 +57,9 @@ pub(crate) fn rebase_references(schema: &mut Value, new_root: &str) {
     if let Some(Value::String(reference)) = schema.get_mut("$ref")
         && (reference == "#" || reference.starts_with("#/"))
     {
-        reference.insert_str(1, new_root);
+        *reference = change(reference);
     }
-    walk::children_mut(schema, &mut |_, child| rebase_references(child, new_root));
+    walk::children_mut(schema, &mut |_, child| map_references(child, change));
 }
 
 /// One boolean property schema makes some clients drop every tool.

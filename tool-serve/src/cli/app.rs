@@ -1,0 +1,278 @@
+//! A program's tools, policy and state, and what each command needs of them.
+
+use std::io::IsTerminal;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::Context;
+use tool_core::{Account, BoxFuture, Policy, Preset, Registry, RegistryBuilder, Tools};
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+use super::args::{Command, Commands, Options};
+use super::{Ended, Exit, Stop, browse, contract, run, terminal};
+use crate::files::read_text;
+use crate::host::Host;
+use crate::icons::Icons;
+
+type Setup =
+    Box<dyn FnOnce(RegistryBuilder) -> BoxFuture<'static, anyhow::Result<RegistryBuilder>> + Send>;
+pub(super) type Identify = Arc<dyn Fn(Account) -> Account + Send + Sync>;
+
+/// A program built on tools. [`main`](super::main) makes one from plain [`Tools`].
+#[must_use]
+pub struct App {
+    registry: RegistryBuilder,
+    setup: Option<Setup>,
+    policy: Option<Policy>,
+    pub(super) identify: Identify,
+    pub(super) name: String,
+    pub(super) version: String,
+    pub(super) description: Option<String>,
+    icons: Icons,
+    pub(super) command_line: Option<clap::Command>,
+}
+
+impl From<RegistryBuilder> for App {
+    fn from(registry: RegistryBuilder) -> Self {
+        let program = std::env::args_os().next().map(std::path::PathBuf::from).unwrap_or_default();
+        Self {
+            registry,
+            setup: None,
+            policy: None,
+            identify: Arc::new(|account| account),
+            name: program
+                .file_stem()
+                .map_or("tools".into(), |stem| stem.to_string_lossy().into_owned()),
+            version: "0.0.0".into(),
+            description: None,
+            icons: Icons::default(),
+            command_line: None,
+        }
+    }
+}
+
+impl From<Tools> for App {
+    fn from(tools: Tools) -> Self {
+        Registry::builder(tools).into()
+    }
+}
+
+impl App {
+    /// A program of [`Tools`], or of a [`RegistryBuilder`] that has settings.
+    pub fn new(tools: impl Into<Self>) -> Self {
+        tools.into()
+    }
+
+    /// Names the program to clients. The default is the executable's name.
+    pub fn named(self, name: impl Into<String>, version: impl Into<String>) -> Self {
+        Self { name: name.into(), version: version.into(), ..self }
+    }
+
+    /// Says what the program is for, in `--help` and to models.
+    pub fn description(self, description: impl Into<String>) -> Self {
+        Self { description: Some(description.into()), ..self }
+    }
+
+    /// Sets the policy that applies unless `--policy` names another.
+    pub fn policy(self, policy: Policy) -> Self {
+        Self { policy: Some(policy), ..self }
+    }
+
+    /// Provides the icon packs that tools refer to.
+    pub fn icons(self, icons: Icons) -> Self {
+        Self { icons, ..self }
+    }
+
+    /// Provides state, such as a database pool, only for the commands that need it.
+    ///
+    /// `schema`, `check`, `diff` and `access` never call this, so declare tools, resources and
+    /// presets beforehand and give only instances here.
+    pub fn setup<F>(self, setup: impl FnOnce(RegistryBuilder) -> F + Send + 'static) -> Self
+    where
+        F: Future<Output = anyhow::Result<RegistryBuilder>> + Send + 'static,
+    {
+        Self { setup: Some(Box::new(|registry| Box::pin(setup(registry)))), ..self }
+    }
+
+    /// Completes each account that comes from `--as` or a token, as with [`Account::with_user`].
+    pub fn identify(self, identify: impl Fn(Account) -> Account + Send + Sync + 'static) -> Self {
+        Self { identify: Arc::new(identify), ..self }
+    }
+
+    /// Gives the application's own clap command, so that `completions` covers all of it.
+    pub fn command_line(self, command: clap::Command) -> Self {
+        Self { command_line: Some(command), ..self }
+    }
+
+    /// Runs a command on a runtime of its own.
+    pub fn run(self, commands: Commands) -> ExitCode {
+        let mut runtime = match commands.command.wants_every_core() {
+            true => tokio::runtime::Builder::new_multi_thread(),
+            false => tokio::runtime::Builder::new_current_thread(),
+        };
+        let runtime = match runtime.enable_all().build() {
+            Ok(runtime) => runtime,
+            Err(error) => return exit_code(Err(Stop::failure(error))),
+        };
+        let code = runtime.block_on(self.run_async(commands));
+        // A plain tool that has timed out must not keep the process alive.
+        runtime.shutdown_background();
+        code
+    }
+
+    /// Runs a command on the tokio runtime that the application has already.
+    pub async fn run_async(self, Commands { options, command }: Commands) -> ExitCode {
+        log_to_stderr(options.verbose);
+        exit_code(self.dispatch(options, command).await)
+    }
+
+    async fn dispatch(self, options: Options, command: Command) -> Ended {
+        let program = Program::load(self, options)?;
+        match command {
+            Command::List(list) => browse::list(program, &list, "").await,
+            Command::Search(search) => {
+                browse::list(program, &search.list, &search.words.join(" ")).await
+            }
+            Command::Info(info) => browse::info(program, &info).await,
+            Command::Run(arguments) => run::run(program, arguments).await,
+            Command::Schema(schema) => contract::schema(program, &schema).await,
+            Command::Check(check) => contract::check(&program, &check),
+            Command::Diff(diff) => contract::diff(&program, &diff),
+            Command::Access(access) => contract::access(&program, &access),
+            Command::Completions(completions) => {
+                let (mut command, mut script) = (program.app.clap_command(), Vec::new());
+                let name = command.get_name().to_owned();
+                clap_complete::generate(completions.shell, &mut command, name, &mut script);
+                terminal::print_data(String::from_utf8_lossy(&script).trim_end())?;
+                Ok(Exit::Success)
+            }
+        }
+    }
+}
+
+impl Command {
+    fn wants_every_core(&self) -> bool {
+        false
+    }
+}
+
+fn exit_code(ended: Ended) -> ExitCode {
+    ExitCode::from(ended.unwrap_or_else(|Stop(exit, message)| {
+        terminal::error(&message);
+        exit
+    }) as u8)
+}
+
+/// An application that has installed a subscriber keeps its own.
+fn log_to_stderr(verbosity: u8) {
+    let level = [Level::WARN, Level::INFO, Level::DEBUG][usize::from(verbosity).min(2)];
+    let from_environment =
+        std::env::var("RUST_LOG").ok().and_then(|directives| directives.parse::<Targets>().ok());
+    // rmcp logs whole messages, and with them secret arguments, at its finer levels.
+    let filter = from_environment
+        .unwrap_or_else(|| Targets::new().with_default(level))
+        .with_target("rmcp", Level::ERROR);
+    let layer = tracing_subscriber::fmt::layer()
+        .with_writer(std::io::stderr)
+        .with_ansi(std::io::stderr().is_terminal());
+    let _ = tracing_subscriber::registry()
+        .with(layer.log_internal_errors(false))
+        .with(filter)
+        .try_init();
+}
+
+/// An app with its flags applied.
+pub(super) struct Program {
+    pub(super) app: App,
+    pub(super) options: Options,
+    pub(super) caller: Account,
+}
+
+impl Program {
+    fn load(mut app: App, options: Options) -> Result<Self, Stop> {
+        if let Some(path) = &options.policy {
+            app.policy = Some(
+                Policy::from_toml(&read_text(path)?).with_context(|| path.display().to_string())?,
+            );
+        }
+        for path in &options.presets {
+            let presets =
+                Preset::from_toml(&read_text(path)?).with_context(|| path.display().to_string())?;
+            app.registry = app.registry.presets(presets);
+        }
+        if let Some(bytes) = options.max_input_bytes {
+            app.registry = app.registry.limits(|limits| limits.argument_bytes = bytes);
+        }
+        let account = match (&app.policy, &options.account) {
+            (Some(policy), Some(name)) => policy.account(name)?,
+            (Some(policy), None) => policy.anonymous(),
+            (None, name) => name.as_ref().map_or_else(Account::anonymous, Account::named),
+        };
+        if let Some(policy) = &app.policy {
+            options
+                .grant
+                .iter()
+                .try_for_each(|permission| policy.require_permission(permission.trim()))?;
+        }
+        // One process is one caller, who can hold handles without signing in.
+        let account = account
+            .grant(options.grant.iter().map(|name| name.trim()))
+            .with_session(uuid::Uuid::new_v4());
+        let caller = options.locale.iter().fold(account, Account::with_locale);
+        Ok(Self { app, options, caller })
+    }
+
+    pub(super) fn policy(&self) -> Option<&Policy> {
+        self.app.policy.as_ref()
+    }
+
+    /// The tools without their state.
+    pub(super) fn definitions(&self) -> Result<Registry, Stop> {
+        self.app.registry.clone().build_without_state().map_err(|error| self.unbuildable(error))
+    }
+
+    /// The tools with their state, ready to be called by a caller who is now complete.
+    pub(super) async fn connect(&mut self) -> Result<Registry, Stop> {
+        let mut registry =
+            std::mem::replace(&mut self.app.registry, Registry::builder(Tools::new()));
+        if let Some(setup) = self.app.setup.take() {
+            registry = setup(registry).await.map_err(Stop::failure)?;
+        }
+        self.caller = (self.app.identify)(self.caller.clone());
+        registry.build().map_err(|error| self.unbuildable(error))
+    }
+
+    fn unbuildable(&self, error: tool_core::BuildError) -> Stop {
+        let is_the_files_fault = !self.options.presets.is_empty()
+            && error.faults().iter().any(|fault| fault.contains("preset"));
+        Stop(if is_the_files_fault { Exit::Usage } else { Exit::Failure }, error.to_string())
+    }
+
+    pub(super) fn host(&self, registry: Registry) -> Host {
+        let App { name, version, description, icons, .. } = &self.app;
+        let host =
+            Host::new(registry).named(name, version).icons(icons.clone()).exact(self.options.exact);
+        description.iter().fold(host, Host::description)
+    }
+
+    /// How to get past a denial.
+    pub(super) fn denial_hint(&self, registry: &Registry, tool: &str) -> String {
+        let permission = registry.definition(tool).and_then(|tool| tool.access.permission.as_ref());
+        let caller = self.caller.name().map_or("anonymous".into(), |name| format!("`{name}`"));
+        let Some(permission) = permission.filter(|wanted| !wanted.is_held_by(&self.caller)) else {
+            return format!(
+                "the caller is {caller}; choose another with `--as NAME`, or add permissions with `--grant`"
+            );
+        };
+        let missing = permission.names().iter().filter(|name| !self.caller.has(name));
+        let grants = missing.take(if permission.needs_all() { usize::MAX } else { 1 });
+        let grants: Vec<_> =
+            grants.map(|name| format!("--grant {}", crate::shell::quote(name))).collect();
+        format!(
+            "the caller is {caller}; add `{}`, or choose an account with `--as NAME`",
+            grants.join(" ")
+        )
+    }
+}

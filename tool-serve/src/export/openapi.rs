@@ -1,0 +1,150 @@
+//! Definitions as an OpenAPI 3.1 document.
+
+use serde_json::{Map, Value, json};
+use tool_core::{Code, Definition};
+
+use crate::host::Host;
+
+/// Each status that a call can fail with, and what it means.
+const FAILURES: [(u16, &str); 14] = [
+    (400, "The body is not JSON, or a header is malformed."),
+    (401, "The token is bad, or the caller is anonymous and was denied."),
+    (403, "The caller was denied."),
+    (404, "There is no such tool, or what the call is about does not exist."),
+    (408, "The body did not arrive in time."),
+    (409, "The call is at odds with the present state."),
+    (413, "The body is too large."),
+    (415, "The body is not `application/json`."),
+    (422, "The arguments break a rule; see `violations`."),
+    (428, "Send the request again with the `Tool-Approval` header of this response."),
+    (429, "Too many calls; see `Retry-After`."),
+    (500, "The tool failed."),
+    (503, "A requirement of the tool is not met, or a store is down."),
+    (504, "The deadline passed."),
+];
+
+/// The HTTP status of a failure.
+#[cfg(feature = "http")]
+pub(crate) fn status_of(code: Code, is_anonymous: bool) -> u16 {
+    match code {
+        Code::MalformedJson => 400,
+        Code::Denied if is_anonymous => 401,
+        Code::Denied => 403,
+        Code::UnknownTool | Code::NotFound => 404,
+        Code::Conflict => 409,
+        Code::TooLarge => 413,
+        Code::InvalidInput => 422,
+        Code::NeedsConfirmation => 428,
+        Code::RetryLater => 429,
+        Code::Unavailable => 503,
+        Code::Timeout => 504,
+        _ => 500,
+    }
+}
+
+/// The document for these tools, each as `POST /tools/{id}`.
+pub fn openapi<'a>(host: &Host, tools: impl IntoIterator<Item = &'a Definition>) -> Value {
+    let mut schemas = Map::new();
+    let mut paths = Map::new();
+    for tool in tools {
+        let name = tool.portable_name();
+        for (suffix, schema) in [("input", &tool.input_schema), ("outputs", &tool.output_schema)] {
+            add_component(&mut schemas, format!("{name}.{suffix}"), schema.clone());
+        }
+        paths.insert(format!("/tools/{}", tool.id), json!({"post": operation(tool, &name)}));
+    }
+    schemas.insert("Failure".into(), failure_schema());
+    let failure = json!({"application/json": {"schema": {"$ref": "#/components/schemas/Failure"}}});
+    let responses = FAILURES.map(|(status, meaning)| {
+        (status.to_string(), json!({"description": meaning, "content": failure}))
+    });
+    let header = |name, description| json!({"name": name, "in": "header", "description": description, "schema": {"type": "string", "maxLength": 255}});
+    let mut info = json!({"title": host.name, "version": host.version});
+    host.description.iter().for_each(|text| info["description"] = text.clone().into());
+    json!({
+        "openapi": "3.1.0",
+        "info": info,
+        "security": [{"bearer": []}, {}],
+        "paths": paths,
+        "components": {
+            "schemas": schemas,
+            "responses": Map::from_iter(responses),
+            "parameters": {
+                "IdempotencyKey": header("Idempotency-Key", "The same for each retry of one request. The tool receives it."),
+                "ToolApproval": header("Tool-Approval", "From a 428 response. It works once, for the same caller and arguments."),
+            },
+            "securitySchemes": {"bearer": {"type": "http", "scheme": "bearer"}},
+        },
+    })
+}
+
+fn operation(tool: &Definition, name: &str) -> Value {
+    let component = |suffix| json!({"$ref": format!("#/components/schemas/{name}.{suffix}")});
+    let success = json!({
+        "type": "object",
+        "properties": {"success": {"const": true}, "message": {"type": "string"}, "outputs": component("outputs")},
+        "required": ["success", "outputs"],
+    });
+    let mut responses = json!({"200": {"description": "The tool's outputs.", "content": {"application/json": {"schema": success}}}});
+    for (status, _) in FAILURES {
+        responses[status.to_string()] = json!({"$ref": format!("#/components/responses/{status}")});
+    }
+    json!({
+        "operationId": name,
+        "summary": tool.label,
+        "description": format!("{}\n\n{}", tool.description, tool.access.in_words()),
+        "tags": tool.tags,
+        "x-operation": tool.operation,
+        "x-destructive": tool.destructive,
+        "parameters": [{"$ref": "#/components/parameters/IdempotencyKey"}, {"$ref": "#/components/parameters/ToolApproval"}],
+        "requestBody": {
+            "required": tool.inputs().any(|(input, _)| tool.requires(input)),
+            "content": {"application/json": {"schema": component("input")}},
+        },
+        "responses": responses,
+    })
+}
+
+/// In this document `#` is the document, and generators know only whole components as targets.
+fn add_component(schemas: &mut Map<String, Value>, name: String, mut schema: Value) {
+    tool_core::map_references(
+        &mut schema,
+        &mut |reference| match reference.strip_prefix("#/$defs/") {
+            Some(definition) => format!("#/components/schemas/{name}.{definition}"),
+            None => format!("#/components/schemas/{name}{}", &reference[1..]),
+        },
+    );
+    if let Some(Value::Object(definitions)) =
+        schema.as_object_mut().and_then(|root| root.shift_remove("$defs"))
+    {
+        schemas.extend(
+            definitions
+                .into_iter()
+                .map(|(definition, schema)| (format!("{name}.{definition}"), schema)),
+        );
+    }
+    schemas.insert(name, schema);
+}
+
+fn failure_schema() -> Value {
+    let violation = json!({
+        "type": "object",
+        "properties": {"path": {"type": "string", "description": "A JSON Pointer."}, "message": {"type": "string"}},
+        "required": ["path", "message"],
+    });
+    json!({
+        "type": "object",
+        "properties": {
+            "success": {"const": false},
+            "category": {"type": "string", "enum": ["input", "access", "runtime"]},
+            "code": {"type": "string", "description": "Stable, and finer than the category.", "examples": [Code::InvalidInput, Code::Denied]},
+            "message": {"type": "string"},
+            "violations": {"type": "array", "items": violation},
+            "started": {"type": "boolean", "description": "Whether the tool had started, and so may have taken effect."},
+            "reference": {"type": "string", "description": "Finds an internal error in the server's log."},
+            "retry_after_ms": {"type": "integer"},
+            "outputs": {"type": "object", "additionalProperties": true},
+        },
+        "required": ["success", "category", "code", "message", "violations", "started"],
+    })
+}
