@@ -163,7 +163,8 @@ impl Comparison<'_> {
         if is_wanted("array") {
             found.extend(self.covers_items(inner, outer, path));
         }
-        if is_wanted("object") {
+        // A schema that says nothing of objects, such as the shell around a union, drops no property.
+if is_wanted("object") && outer.keys().any(|keyword| keyword == "type" || subject_of(keyword) == Some("object")) {
             found.extend(self.covers_entries(inner, outer, path));
         }
         found

@@ -108,9 +108,8 @@ fn evaluate(tool: &Tool, code: &Code, takes_caller: bool, paths: &Paths) -> Toke
         Code::Path(path) => return quote_spanned!(path.span()=> #path(#caller)),
         Code::Closure(closure) => closure,
     };
-    let (body, output) = (&closure.body, &closure.output);
-    let body =
-        if needs_self(tool) { with_self_as(quote!(#body), &local("this")) } else { quote!(#body) };
+    let output = &closure.output;
+    let body = if needs_self(tool) { with_self_as(code.body(), &local("this")) } else { code.body() };
     let bind_caller = closure.inputs.first().map(|pattern| quote!(let #pattern = #caller;));
     match (closure.asyncness, output) {
         (None, _) => quote!(#private::evaluate(|| #output { #bind_caller #body })),

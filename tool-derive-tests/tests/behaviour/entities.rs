@@ -1,0 +1,261 @@
+//! Entities, and the handles that they travel by.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use tool_core::{Access, Account, CallResult, Code, Context, Entity, Handle, Handled, Registry, RegistryBuilder, ToolError, Value, json, tool, tools};
+
+use crate::{code, outputs, violations};
+
+#[derive(Clone, Deserialize, Serialize)]
+pub struct Note {
+    id: Option<u32>,
+    owner: String,
+    pub text: String,
+    revision: u64,
+}
+
+#[derive(Default)]
+pub struct Notes {
+    rows: Mutex<BTreeMap<u32, Note>>,
+    queries: Mutex<Vec<Vec<u32>>>,
+}
+
+impl Entity for Note {
+    type Id = u32;
+    const KIND: &str = "note";
+
+    fn id(&self) -> Option<u32> {
+        self.id
+    }
+
+    async fn load(ids: &[u32], context: &Context) -> Result<Vec<Self>, ToolError> {
+        let notes = context.state::<Notes>()?;
+        notes.queries.lock().unwrap().push(ids.to_vec());
+        Ok(notes.rows.lock().unwrap().values().filter(|note| ids.contains(&note.id.unwrap())).cloned().collect())
+    }
+
+    async fn access(&self, operation: &str, context: &Context) -> Result<Access, ToolError> {
+        let caller = context.account();
+        match (operation, &*self.text) {
+            (_, "broken") => Err(ToolError::internal("the rule failed")),
+            ("view", "loud") => Err(ToolError::access("this note exists, and is not yours")),
+            ("view", text) => Ok((text != "private" || caller.is(&self.owner)).into()),
+            ("create", _) => Ok(caller.has("create").into()),
+            _ => Ok(caller.is(&self.owner).into()),
+        }
+    }
+}
+
+impl Handled for Note {
+    fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    fn hint(&self) -> String {
+        self.text.clone()
+    }
+}
+
+/// Has only an entity for a rule.
+#[tool(operation = Write)]
+fn touch(#[input(entity(op = "update"))] one: Option<&Note>, #[input(entity(op = "update"), default = Vec::<u32>::new())] many: Vec<Note>) -> String {
+    one.into_iter().chain(&many).map(|note| &*note.text).collect::<Vec<_>>().join(" ")
+}
+
+/// Has every kind of rule.
+#[tool(operation = Write, permission = "edit", access = |caller| { assert!(caller.is(&note.owner), "asked too early"); note.text != "locked" })]
+fn guarded(#[input(entity(op = "update"))] note: Note, address: Option<std::net::SocketAddr>) {
+    drop((note, address));
+}
+
+/// Drafts a note.
+#[tool(operation = Write, public)]
+fn draft(#[context] caller: &Account) -> Handle<Note> {
+    Handle::new(Note { id: None, owner: caller.name().unwrap_or("").into(), text: "new".into(), revision: 0 })
+}
+
+/// Gives a handle to a note.
+#[tool(operation = Read)]
+fn open(#[input(entity)] note: Handle<Note>) -> Handle<Note> {
+    note
+}
+
+/// Changes a note without returning it.
+#[tool(operation = Write)]
+fn edit(#[input(entity(op = "view"))] mut note: Handle<Note>, text: String, owner: Option<String>) -> Result<(), ToolError> {
+    (note.text, note.owner) = (text, owner.unwrap_or(note.owner.clone()));
+    if note.text == "fail" { Err(ToolError::runtime("failed")) } else { Ok(()) }
+}
+
+/// Saves a note.
+#[tool(operation = Write)]
+fn save(#[context] notes: &Notes, #[input(entity(op = "update"))] mut note: Handle<Note>) -> u32 {
+    let mut rows = notes.rows.lock().unwrap();
+    let id = note.id.unwrap_or(rows.len() as u32 + 1);
+    (note.id, note.revision) = (Some(id), note.revision + 1);
+    rows.insert(id, note.clone());
+    id
+}
+
+/// Changes a note through a nested call, and then fails.
+#[tool(operation = Write, public)]
+fn edit_and_fail(#[context] context: &Context, note: String) -> Result<(), ToolError> {
+    context.call(edit, json!({"note": note, "text": "half done"}))?;
+    Err(ToolError::runtime("failed"))
+}
+
+/// Counts the queries so far.
+#[tool(operation = Read, public)]
+fn queries(#[context] notes: &Notes) -> Vec<Vec<u32>> {
+    notes.queries.lock().unwrap().clone()
+}
+
+pub fn builder() -> RegistryBuilder {
+    let rows = [("ada", "one"), ("ada", "two"), ("bob", "shared"), ("bob", "private"), ("ada", "locked"), ("ada", "broken"), ("bob", "loud")];
+    let rows = (1..).zip(rows).map(|(id, (owner, text))| (id, Note { id: Some(id), owner: owner.into(), text: text.into(), revision: 1 }));
+    let notes = Notes { rows: Mutex::new(rows.collect()), ..Notes::default() };
+    Registry::builder(tools![touch, guarded, draft, open, edit, save, edit_and_fail, queries]).state(notes)
+}
+
+struct Caller(Registry, Account);
+
+impl Caller {
+    fn ada() -> Self {
+        Self(builder().build().unwrap(), Account::named("ada").grant(["edit", "create"]))
+    }
+
+    fn other(&self, account: Account) -> Self {
+        Self(self.0.clone(), account)
+    }
+
+    fn call(&self, tool: &str, arguments: Value) -> CallResult {
+        self.0.call(&self.1, tool, arguments)
+    }
+
+    fn handle(&self, tool: &str, arguments: Value) -> Value {
+        outputs(self.call(tool, arguments))["handle"].clone()
+    }
+
+    fn text(&self, note: &Value) -> Value {
+        outputs(self.call("open", json!({"note": note})))["hint"].clone()
+    }
+}
+
+#[test]
+fn an_id_gives_the_loaded_value_and_a_list_loads_in_one_query() {
+    let ada = Caller::ada();
+    assert_eq!(outputs(ada.call("touch", json!({"one": "2", "many": [2, 1, 2]})))["result"], "two two one two");
+    assert_eq!(outputs(ada.call("queries", json!({})))["result"], json!([[2], [2, 1]]));
+}
+
+#[test]
+fn every_item_is_checked_and_passing_none_is_denied() {
+    let ada = Caller::ada();
+    assert_eq!(ada.call("touch", json!({"many": [1, 3]})).unwrap_err().message(), "access denied: you may not update this note");
+    for arguments in [json!({}), json!({"one": null, "many": []}), json!({"one": ""})] {
+        assert_eq!(code(ada.call("touch", arguments)), Some(Code::Denied));
+    }
+    assert_eq!(code(ada.other(Account::named("root").administrator()).call("touch", json!({"one": 1}))), Some(Code::Denied));
+}
+
+#[test]
+fn what_may_not_be_viewed_cannot_be_told_from_what_does_not_exist() {
+    let ada = Caller::ada();
+    let reply = |id| tool_core::result_json(&ada.call("touch", json!({"many": [1, id]})));
+    assert_eq!([reply(4), reply(7)], [reply(99), reply(99)]);
+    assert_eq!(violations(ada.call("touch", json!({"many": [1, 4]}))), ["/many/1: is not the id of any note that you may view"]);
+}
+
+#[test]
+fn operations_apply_on_top_of_the_permission_and_before_the_rule() {
+    let ada = Caller::ada();
+    let guarded = |caller: &Caller, note| code(caller.call("guarded", json!({"note": note})));
+    assert_eq!([1, 3, 5, 6].map(|note| guarded(&ada, note)), [None, Some(Code::Denied), Some(Code::Denied), Some(Code::Internal)]);
+    assert_eq!(guarded(&ada.other(Account::named("ada")), 1), Some(Code::Denied));
+    assert_eq!(code(ada.call("guarded", json!({"note": 3, "address": "x"}))), Some(Code::InvalidInput));
+}
+
+/// Asks for an operation that notes lack.
+#[tool(operation = Write)]
+fn misspelt(#[input(entity(op = "updat"))] note: Note) {
+    drop(note);
+}
+
+#[test]
+fn a_misspelt_operation_fails_before_any_call() {
+    assert!(Registry::new(tools![misspelt]).unwrap_err().faults()[0].ends_with("a note has no operation `updat`; did you mean `update`?"));
+}
+
+#[test]
+fn a_draft_is_changed_and_saved_through_one_handle() {
+    let ada = Caller::ada();
+    let drafted = outputs(ada.call("draft", json!({})));
+    let note = &drafted["handle"];
+    assert_eq!((drafted.as_object().unwrap().len(), note.as_str().unwrap().len()), (2, "handle:".len() + 32));
+    ada.call("edit", json!({"note": note, "text": "changed"})).unwrap();
+    assert_eq!([(); 2].map(|()| outputs(ada.call("save", json!({"note": note})))["result"].clone()), [8, 8]);
+    assert_eq!(ada.text(&json!(8)), "changed");
+    assert_eq!(ada.handle("open", json!({"note": note})), *note);
+}
+
+#[test]
+fn on_an_unsaved_entity_update_is_checked_as_create() {
+    let ada = Caller::ada();
+    let note = ada.handle("draft", json!({}));
+    assert_eq!(code(ada.other(Account::named("ada")).call("save", json!({"note": note}))), Some(Code::Denied));
+}
+
+#[test]
+fn a_failed_call_leaves_the_handle_as_it_was() {
+    let ada = Caller::ada();
+    let note = ada.handle("draft", json!({}));
+    ada.call("edit", json!({"note": note, "text": "fail"})).unwrap_err();
+    ada.call("edit_and_fail", json!({"note": note})).unwrap_err();
+    assert_eq!(ada.text(&note), "new");
+}
+
+#[test]
+fn a_handle_belongs_to_one_account_of_one_tenant_or_to_one_anonymous_session() {
+    let ada = Caller::ada();
+    let owners = [Account::named("ada"), Account::named("bob"), Account::named("ada").in_tenant("north"), Account::anonymous().with_session("1"), Account::anonymous().with_session("2")];
+    for (index, owner) in owners.iter().enumerate() {
+        let note = ada.other(owner.clone()).handle("draft", json!({}));
+        let can_use = |account: &Account| ada.other(account.clone()).call("edit", json!({"note": note, "text": "x"})).is_ok();
+        assert_eq!(owners.iter().enumerate().filter(|(_, account)| can_use(account)).map(|(user, _)| user).collect::<Vec<_>>(), [index]);
+        assert!(!can_use(&Account::anonymous()));
+    }
+    let ownerless = ada.other(Account::anonymous()).call("draft", json!({})).unwrap_err();
+    assert_eq!((ownerless.code(), ownerless.started()), (Code::Denied, false));
+}
+
+#[test]
+fn a_handle_expires() {
+    let ada = Caller(builder().handle_lifetime(Duration::ZERO).build().unwrap(), Account::named("ada"));
+    assert!(violations(ada.call("open", json!({"note": ada.handle("draft", json!({}))})))[0].contains("handles expire"));
+}
+
+#[test]
+fn a_stale_handle_never_overwrites_a_newer_save() {
+    let ada = Caller::ada();
+    let [first, second] = [(); 2].map(|()| ada.handle("open", json!({"note": 1})));
+    ada.call("edit", json!({"note": first, "text": "first"})).unwrap();
+    ada.call("save", json!({"note": first})).unwrap();
+    assert_eq!(code(ada.call("save", json!({"note": second}))), Some(Code::Conflict));
+    assert_eq!(ada.text(&json!(1)), "first");
+}
+
+#[test]
+fn access_is_decided_at_each_use_on_the_saved_record() {
+    let (ada, note) = (Caller::ada(), json!(3));
+    let bob = ada.other(Account::named("bob"));
+    let held = ada.handle("open", json!({"note": note}));
+    ada.call("edit", json!({"note": held, "text": "mine", "owner": "ada"})).unwrap();
+    assert_eq!(code(ada.call("save", json!({"note": held}))), Some(Code::Denied));
+    let his = bob.handle("open", json!({"note": note}));
+    bob.call("edit", json!({"note": his, "text": "private"})).unwrap();
+    bob.call("save", json!({"note": his})).unwrap();
+    assert_eq!(code(ada.call("open", json!({"note": held}))), Some(Code::InvalidInput));
+}
