@@ -13,9 +13,16 @@ fn person(name: &str) -> Result<usize, &'static str> {
 #[test]
 fn each_call_has_a_span_and_an_audit_event_without_argument_values() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    tracing_subscriber::fmt().with_writer(file.reopen().unwrap()).without_time().init();
+    tracing_subscriber::fmt()
+        .with_ansi(false)
+        .with_writer(file.reopen().unwrap())
+        .without_time()
+        .init();
     let ada = Account::named("ada").grant(["people"]).in_tenant("north");
-    let failure = Registry::new(tools![person]).unwrap().call(&ada, "person", json!({"name": "hunter2"})).unwrap_err();
+    let failure = Registry::new(tools![person])
+        .unwrap()
+        .call(&ada, "person", json!({"name": "hunter2"}))
+        .unwrap_err();
     let log = std::fs::read_to_string(file.path()).unwrap();
     let expected = [
         r#"tool_call{tool="person"}: logging: looking"#,

@@ -10,7 +10,7 @@ use super::Context;
 use crate::access::Account;
 use crate::check::Violation;
 use crate::entity::{EntityInput, Loaded};
-use crate::json::{Absent, DecodeError, Json};
+use crate::json::{Absent, DecodeError, Json, given_null};
 use crate::result::{Cause, Failure, ToolError};
 use crate::sync::lock;
 use crate::text::{cut_at, pointer};
@@ -83,9 +83,10 @@ impl<'a> Call<'a> {
 
     #[inline]
     fn decode<T: Deserialize<'a>>(&self, name: &str) -> Result<T, DecodeError> {
-        match self.field(name) {
-            Some(value) => T::deserialize(value),
-            None => T::deserialize(Absent),
+        let Some(value) = self.field(name) else { return T::deserialize(Absent) };
+        match if value.is_null() { given_null() } else { None } {
+            Some(cleared) => Ok(cleared),
+            None => T::deserialize(value),
         }
     }
 

@@ -164,7 +164,11 @@ impl Comparison<'_> {
             found.extend(self.covers_items(inner, outer, path));
         }
         // A schema that says nothing of objects, such as the shell around a union, drops no property.
-if is_wanted("object") && outer.keys().any(|keyword| keyword == "type" || subject_of(keyword) == Some("object")) {
+        if is_wanted("object")
+            && outer
+                .keys()
+                .any(|keyword| keyword == "type" || subject_of(keyword) == Some("object"))
+        {
             found.extend(self.covers_entries(inner, outer, path));
         }
         found

@@ -340,11 +340,10 @@ impl<'de> Deserializer<'de> for Absent {
     }
 }
 
-/// Whether `T` is an `Option<Option<_>>`.
-pub(crate) fn takes_null_apart_from_absent<'de, T: Deserialize<'de>>() -> bool {
+/// `Some(None)` as a `T`, if `T` is an `Option<Option<_>>` and so tells null from absent.
+pub(crate) fn given_null<'de, T: Deserialize<'de>>() -> Option<T> {
     let layers = Cell::new(0);
-    drop(T::deserialize(OptionLayers(&layers)));
-    layers.get() > 1
+    T::deserialize(OptionLayers(&layers)).ok().filter(|_| layers.get() > 1)
 }
 
 struct OptionLayers<'a>(&'a Cell<u8>);

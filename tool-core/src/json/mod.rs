@@ -8,7 +8,7 @@ mod number;
 mod tape;
 
 pub(crate) use compare::{equal, first_repeat};
-pub(crate) use decode::{Absent, DecodeError, takes_null_apart_from_absent};
+pub(crate) use decode::{Absent, DecodeError, given_null};
 pub(crate) use encode::{EncodeError, EncodeFault};
 pub(crate) use lex::LexError;
 pub(crate) use number::Number;

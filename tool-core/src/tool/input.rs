@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{Callback, Refinement, Step};
 use crate::call::Call;
 use crate::entity::{EntityInput, EntityType, HandleCodec};
-use crate::json::{Absent, takes_null_apart_from_absent};
+use crate::json::{Absent, given_null};
 use crate::result::ToolError;
 use crate::schema::Constraint;
 
@@ -60,11 +60,7 @@ pub(crate) enum Source {
 impl InputType {
     pub(crate) fn decoding<'de, T: Deserialize<'de>>(source: Source) -> Self {
         let is_optional = T::deserialize(Absent).is_ok();
-        Self {
-            source,
-            is_optional,
-            is_nullable: is_optional && takes_null_apart_from_absent::<T>(),
-        }
+        Self { source, is_optional, is_nullable: is_optional && given_null::<T>().is_some() }
     }
 
     pub(crate) fn entity<T: EntityInput>(handles: Option<HandleCodec>) -> Self {

@@ -31,8 +31,19 @@ fn every_fault_is_reported_at_once_with_its_location() {
     ];
     let error = Registry::new(tools.map(echo_tool).into_iter().collect::<Tools>()).unwrap_err();
     let expected = [
-        "have the same id", "are both `a_b` to MCP", "no access rule", "no access rule", "cannot mix", "is public, and has another",
-        "is public, and has another", "has a gate", "an id is", "no description", "remote reference", "must describe an object", "cycle",
+        "have the same id",
+        "are both `a_b` to MCP",
+        "no access rule",
+        "no access rule",
+        "cannot mix",
+        "is public, and has another",
+        "is public, and has another",
+        "has a gate",
+        "an id is",
+        "no description",
+        "remote reference",
+        "must describe an object",
+        "cycle",
         "did you mean `size`?",
     ];
     assert_eq!(error.faults().len(), expected.len(), "{error}");
@@ -49,9 +60,13 @@ fn a_registry_without_tools_is_a_fault() {
 #[test]
 fn every_rule_of_a_built_tool_must_allow() {
     let guarded = ruleless("echo").permission("read").input(Input::of::<u8>("n"));
-    let guarded = guarded.access(|call| call.get::<u8>("n").map(|n| n > 1)).access(|call| call.account().is("ada"));
+    let guarded = guarded
+        .access(|call| call.get::<u8>("n").map(|n| n > 1))
+        .access(|call| call.account().is("ada"));
     let registry = Registry::new(echo_tool(guarded)).unwrap();
-    let category = |account: Account, n| registry.call(&account, "echo", json!({"n": n})).err().map(|failure| failure.category());
+    let category = |account: Account, n| {
+        registry.call(&account, "echo", json!({"n": n})).err().map(|failure| failure.category())
+    };
     let reader = |name| Account::named(name).grant(["read"]);
     assert_eq!(category(reader("ada"), json!("2")), None);
     assert_eq!(category(reader("ada"), json!(1)), Some(Category::Access));
@@ -63,10 +78,18 @@ fn every_rule_of_a_built_tool_must_allow() {
 #[test]
 fn a_written_schema_is_taken_as_written_but_for_its_root() {
     let nested = json!({"type": "object", "properties": {"n": {"type": "integer", "default": 1}}});
-    let registry = echo(json!({"$schema": "http://json-schema.org/draft-07/schema#", "properties": {"inner": nested, "any": true}}));
+    let registry = echo(
+        json!({"$schema": "http://json-schema.org/draft-07/schema#", "properties": {"inner": nested, "any": true}}),
+    );
     let published = &registry.definition("echo").unwrap().input_schema;
-    assert_eq!(*published, json!({"type": "object", "properties": {"inner": nested, "any": {}}, "additionalProperties": false}));
-    assert_eq!(call(&registry, r#"{"inner": {"other": 1}}"#).unwrap().outputs.to_value(), json!({"arguments": {"inner": {"other": 1}}}));
+    assert_eq!(
+        *published,
+        json!({"type": "object", "properties": {"inner": nested, "any": {}}, "additionalProperties": false})
+    );
+    assert_eq!(
+        call(&registry, r#"{"inner": {"other": 1}}"#).unwrap().outputs.to_value(),
+        json!({"arguments": {"inner": {"other": 1}}})
+    );
     assert_eq!(call(&registry, r#"{"other": 1}"#).unwrap_err().violations()[0].path, "/other");
     assert!(call(&echo(json!({"additionalProperties": true})), r#"{"other": 1}"#).is_ok());
 }
@@ -75,7 +98,10 @@ fn a_written_schema_is_taken_as_written_but_for_its_root() {
 fn a_root_that_declares_keys_in_its_parts_is_closed_around_them_all() {
     let registry = echo(json!({"allOf": [{"properties": {"size": {"type": "integer"}}}]}));
     assert!(call(&registry, r#"{"size": "1"}"#).is_ok());
-    assert_eq!(call(&registry, r#"{"sise": 1}"#).unwrap_err().violations()[0].to_string(), "/sise: is not a known key; did you mean `size`?");
+    assert_eq!(
+        call(&registry, r#"{"sise": 1}"#).unwrap_err().violations()[0].to_string(),
+        "/sise: is not a known key; did you mean `size`?"
+    );
     assert_eq!(call(&registry, r#"{"size": []}"#).unwrap_err().violations().len(), 1);
 }
 
@@ -83,15 +109,24 @@ fn a_root_that_declares_keys_in_its_parts_is_closed_around_them_all() {
 fn a_host_can_list_keys_to_ignore_but_not_hide_an_input() {
     let tool = echo_tool(public_tool("echo").input_schema(json!({"properties": {"action": {}}})));
     let registry = Registry::builder(tool).ignore_keys(["sessionId", "action"]).build().unwrap();
-    assert_eq!(call(&registry, r#"{"sessionId": 1, "action": 2}"#).unwrap().outputs.to_value(), json!({"arguments": {"action": 2}}));
+    assert_eq!(
+        call(&registry, r#"{"sessionId": 1, "action": 2}"#).unwrap().outputs.to_value(),
+        json!({"arguments": {"action": 2}})
+    );
     assert!(call(&registry, r#"{"other": 1}"#).is_err());
 }
 
 #[test]
 fn outputs_that_break_their_schema_fail_without_being_shown() {
     let schema = json!({"type": "object", "properties": {"card": {"type": "integer"}}});
-    let registry = Registry::new(public_tool("echo").output_schema(schema).run(|_| Ok(json!({"card": "4111"})))).unwrap();
+    let registry = Registry::new(
+        public_tool("echo").output_schema(schema).run(|_| Ok(json!({"card": "4111"}))),
+    )
+    .unwrap();
     let failure = call(&registry, "{}").unwrap_err();
     assert_eq!((failure.code(), failure.started()), (Code::Internal, true));
-    assert!(failure.message().contains("`/card`") && !tool_core::result_json(&Err(failure)).contains("4111\\\""));
+    assert!(
+        failure.message().contains("`/card`")
+            && !tool_core::result_json(&Err(failure)).contains("4111\\\"")
+    );
 }

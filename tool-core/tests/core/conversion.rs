@@ -7,7 +7,8 @@ use crate::{call, echo};
 
 #[track_caller]
 fn assert_reads(schema: &Value, accepted: &[(&str, Value)], refused: &[&str]) {
-    let nested = json!({"properties": {"a": {"items": {"properties": {"b": schema}, "required": ["b"]}}}});
+    let nested =
+        json!({"properties": {"a": {"items": {"properties": {"b": schema}, "required": ["b"]}}}});
     let (flat, nested) = (Checker::new(schema).unwrap(), Checker::new(&nested).unwrap());
     let deep = |text: &str| format!(r#"{{"a": [{{"b": {text}}}]}}"#);
     for (text, expected) in accepted {
@@ -22,8 +23,25 @@ fn assert_reads(schema: &Value, accepted: &[(&str, Value)], refused: &[&str]) {
 
 #[test]
 fn integers() {
-    let accepted = [(r#""3""#, json!(3)), (r#"" 3 ""#, json!(3)), ("4.0", json!(4)), (r#""-9007199254740993""#, json!(-9_007_199_254_740_993_i64))];
-    let refused = ["4.5", r#""5.7""#, r#""3 pages""#, "true", "1e30", "9007199254740993.0", "18446744073709551616", r#""1.000""#, r#""""#, "null", "[3]"];
+    let accepted = [
+        (r#""3""#, json!(3)),
+        (r#"" 3 ""#, json!(3)),
+        ("4.0", json!(4)),
+        (r#""-9007199254740993""#, json!(-9_007_199_254_740_993_i64)),
+    ];
+    let refused = [
+        "4.5",
+        r#""5.7""#,
+        r#""3 pages""#,
+        "true",
+        "1e30",
+        "9007199254740993.0",
+        "18446744073709551616",
+        r#""1.000""#,
+        r#""""#,
+        "null",
+        "[3]",
+    ];
     assert_reads(&json!({"type": "integer"}), &accepted, &refused);
 }
 
@@ -32,13 +50,27 @@ fn exact_mode_takes_a_whole_float_and_nothing_else() {
     let integer = Checker::new(&json!({"anyOf": [{"type": "integer"}, {"type": "null"}]})).unwrap();
     assert_eq!(integer.exact("4.0"), Ok(json!(4)));
     assert!(integer.exact(r#""4""#).is_err());
-    assert_eq!(Checker::new(&json!({"type": "number"})).unwrap().exact("4.0").unwrap().to_string(), "4.0");
+    assert_eq!(
+        Checker::new(&json!({"type": "number"})).unwrap().exact("4.0").unwrap().to_string(),
+        "4.0"
+    );
 }
 
 #[test]
 fn numbers() {
-    let refused = [r#""1,5""#, r#""NaN""#, r#""inf""#, r#""1e999""#, r#""123456789012345678901234567890""#, "true"];
-    assert_reads(&json!({"type": "number"}), &[(r#""3.5""#, json!(3.5)), (r#""3""#, json!(3)), (r#""-1e2""#, json!(-100.0))], &refused);
+    let refused = [
+        r#""1,5""#,
+        r#""NaN""#,
+        r#""inf""#,
+        r#""1e999""#,
+        r#""123456789012345678901234567890""#,
+        "true",
+    ];
+    assert_reads(
+        &json!({"type": "number"}),
+        &[(r#""3.5""#, json!(3.5)), (r#""3""#, json!(3)), (r#""-1e2""#, json!(-100.0))],
+        &refused,
+    );
 }
 
 #[test]
@@ -50,46 +82,90 @@ fn booleans() {
 
 #[test]
 fn strings() {
-    let unchanged = [r#""[1]""#, r#""null""#, r#""007""#, r#"" a ""#].map(|text| (text, serde_json::from_str(text).unwrap()));
-    assert_reads(&json!({"type": "string"}), &[&[("42", json!("42"))], &unchanged[..]].concat(), &["1.5", "4.0", "true", "null"]);
+    let unchanged = [r#""[1]""#, r#""null""#, r#""007""#, r#"" a ""#]
+        .map(|text| (text, serde_json::from_str(text).unwrap()));
+    assert_reads(
+        &json!({"type": "string"}),
+        &[&[("42", json!("42"))], &unchanged[..]].concat(),
+        &["1.5", "4.0", "true", "null"],
+    );
 }
 
 #[test]
 fn enums() {
     let schema = json!({"type": "string", "enum": ["Small", "large", "XL", "xl", "École"]});
-    assert_reads(&schema, &[(r#"" small ""#, json!("Small")), (r#""xl""#, json!("xl")), (r#""éCOLE""#, json!("École"))], &[r#""Xl""#, r#""smal""#]);
+    assert_reads(
+        &schema,
+        &[
+            (r#"" small ""#, json!("Small")),
+            (r#""xl""#, json!("xl")),
+            (r#""éCOLE""#, json!("École")),
+        ],
+        &[r#""Xl""#, r#""smal""#],
+    );
     assert_reads(&json!({"enum": [1, 2]}), &[(r#""2""#, json!(2))], &[r#""3""#]);
 }
 
 #[test]
 fn lists_and_objects_inside_strings() {
     let list = json!({"type": "array", "items": {"type": "integer"}});
-    assert_reads(&list, &[(r#""[8, \"9\"]""#, json!([8, 9])), (r#"" []""#, json!([]))], &[r#""[8,""#, r#""[8] x""#]);
+    assert_reads(
+        &list,
+        &[(r#""[8, \"9\"]""#, json!([8, 9])), (r#"" []""#, json!([]))],
+        &[r#""[8,""#, r#""[8] x""#],
+    );
     let object = json!({"type": "object", "properties": {"n": {"type": "integer"}}});
-    assert_reads(&object, &[(r#""{\"n\": \"1\"}""#, json!({"n": 1}))], &[r#""{\"n\": 1""#, r#""{\"n\": 1, \"n\": 2}""#, r#""[1]""#]);
+    assert_reads(
+        &object,
+        &[(r#""{\"n\": \"1\"}""#, json!({"n": 1}))],
+        &[r#""{\"n\": 1""#, r#""{\"n\": 1, \"n\": 2}""#, r#""[1]""#],
+    );
 }
 
 #[test]
 fn a_lone_item() {
     let texts = json!({"type": "array", "items": {"type": "string"}});
-    assert_reads(&texts, &[(r#""a b""#, json!(["a b"])), ("7", json!(["7"]))], &[r#""""#, r#""a,b""#, r#""a\nb""#, r#""[a""#, "null", "true"]);
+    assert_reads(
+        &texts,
+        &[(r#""a b""#, json!(["a b"])), ("7", json!(["7"]))],
+        &[r#""""#, r#""a,b""#, r#""a\nb""#, r#""[a""#, "null", "true"],
+    );
     let objects = json!({"type": "array", "items": {"type": "object", "properties": {"n": {"type": "integer"}}}});
     assert_reads(&objects, &[(r#"{"n": "1"}"#, json!([{"n": 1}]))], &["1"]);
 }
 
 #[test]
 fn two_readings_are_none() {
-    assert_reads(&json!({"type": ["integer", "boolean"]}), &[(r#""2""#, json!(2)), (r#""no""#, json!(false))], &[r#""1""#]);
-    assert_reads(&json!({"anyOf": [{"type": "integer"}, {"type": "boolean"}]}), &[(r#""2""#, json!(2))], &[r#""1""#]);
-    assert_reads(&json!({"anyOf": [{"type": "integer"}, {"type": "string", "minLength": 3}]}), &[(r#""123""#, json!("123"))], &[r#""1""#]);
-    assert_reads(&json!({"anyOf": [{"type": "integer", "maximum": 5}, {"type": "string"}]}), &[], &["6"]);
+    assert_reads(
+        &json!({"type": ["integer", "boolean"]}),
+        &[(r#""2""#, json!(2)), (r#""no""#, json!(false))],
+        &[r#""1""#],
+    );
+    assert_reads(
+        &json!({"anyOf": [{"type": "integer"}, {"type": "boolean"}]}),
+        &[(r#""2""#, json!(2))],
+        &[r#""1""#],
+    );
+    assert_reads(
+        &json!({"anyOf": [{"type": "integer"}, {"type": "string", "minLength": 3}]}),
+        &[(r#""123""#, json!("123"))],
+        &[r#""1""#],
+    );
+    assert_reads(
+        &json!({"anyOf": [{"type": "integer", "maximum": 5}, {"type": "string"}]}),
+        &[],
+        &["6"],
+    );
 }
 
 #[test]
 fn a_union_converts_in_the_branch_that_its_tag_or_keys_choose() {
     let tagged = |tag, n| json!({"type": "object", "required": ["kind"], "properties": {"kind": {"const": tag}, "n": {"type": n}}});
     let schema = json!({"oneOf": [tagged("count", "integer"), tagged("name", "string")]});
-    let accepted = [(r#"{"n": "5", "kind": "COUNT"}"#, json!({"n": 5, "kind": "count"})), (r#""{\"kind\": \"name\", \"n\": 5}""#, json!({"kind": "name", "n": "5"}))];
+    let accepted = [
+        (r#"{"n": "5", "kind": "COUNT"}"#, json!({"n": 5, "kind": "count"})),
+        (r#""{\"kind\": \"name\", \"n\": 5}""#, json!({"kind": "name", "n": "5"})),
+    ];
     assert_reads(&schema, &accepted, &[r#"{"n": 5}"#]);
 }
 
@@ -100,7 +176,12 @@ fn null_and_empty_mean_absent_only_where_they_are_no_value() {
         "note": {"type": "string"}, "clear": {"type": ["string", "null"]}, "name": {"type": "string", "minLength": 1},
     }});
     let checker = Checker::new(&schema).unwrap();
-    assert_eq!(checker.convert(r#"{"limit": null, "order": "", "day": "", "note": "", "clear": null, "name": null}"#), Ok(json!({"note": "", "clear": null})));
+    assert_eq!(
+        checker.convert(
+            r#"{"limit": null, "order": "", "day": "", "note": "", "clear": null, "name": null}"#
+        ),
+        Ok(json!({"note": "", "clear": null}))
+    );
     assert!(checker.convert(r#"{"name": ""}"#).is_err());
     assert!(checker.exact(r#"{"limit": null}"#).is_err());
 }
@@ -108,7 +189,11 @@ fn null_and_empty_mean_absent_only_where_they_are_no_value() {
 #[test]
 fn the_arguments_themselves() {
     let registry = echo(json!({"properties": {"n": {"type": "integer"}}}));
-    let given = |text| call(&registry, text).map(|done| done.outputs.to_value()["arguments"].clone()).map_err(|failure| failure.code());
+    let given = |text| {
+        call(&registry, text)
+            .map(|done| done.outputs.to_value()["arguments"].clone())
+            .map_err(|failure| failure.code())
+    };
     for nothing in ["", " \n", "null", r#""""#, r#""{}""#, "{}"] {
         assert_eq!(given(nothing), Ok(json!({})), "{nothing}");
     }
@@ -119,6 +204,10 @@ fn the_arguments_themselves() {
     for other in ["[]", "1", r#""text""#, r#""{\"n\": 1, \"n\": 1}""#] {
         assert_eq!(given(other), Err(Code::InvalidInput), "{other}");
     }
-    let exact = |text| registry.request(&Account::anonymous(), "echo", text).exact(true).send().is_ok();
-    assert_eq!(["", "{}", "null", r#""{}""#, r#"{"n": "1"}"#].map(exact), [true, true, false, false, false]);
+    let exact =
+        |text| registry.request(&Account::anonymous(), "echo", text).exact(true).send().is_ok();
+    assert_eq!(
+        ["", "{}", "null", r#""{}""#, r#"{"n": "1"}"#].map(exact),
+        [true, true, false, false, false]
+    );
 }

@@ -4,7 +4,8 @@ use fastrand::Rng;
 use serde_json::{Map, Value, json};
 
 const KEYS: [&str; 4] = ["a", "b", "kind", "x1"];
-const TEXTS: [&str; 14] = ["", "a", "b", "A", "ab", "é𝄞", "1", "3", " 2 ", "true", "2.5", "[1]", "{\"a\":1}", "x,y"];
+const TEXTS: [&str; 14] =
+    ["", "a", "b", "A", "ab", "é𝄞", "1", "3", " 2 ", "true", "2.5", "[1]", "{\"a\":1}", "x,y"];
 const TYPES: [&str; 7] = ["null", "boolean", "integer", "number", "string", "array", "object"];
 const PATTERNS: [&str; 4] = ["^a", "b$", "^\\d+$", "^.{2}$"];
 
@@ -48,9 +49,27 @@ pub fn keyword(rng: &mut Rng, depth: usize, may_refer: bool) -> (&'static str, V
     match rng.u8(..if depth == 0 { 13 } else { 27 }) {
         0..=2 => ("type", json!(pick(rng, &TYPES))),
         3 => ("type", json!([pick(rng, &TYPES[..3]), pick(rng, &TYPES[3..])])),
-        4 => (pick(rng, &["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"]), number(rng)),
+        4 => (
+            pick(rng, &["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"]),
+            number(rng),
+        ),
         5 => ("multipleOf", pick(rng, &[json!(2), json!(0.5), json!(1.5)])),
-        6 => (pick(rng, &["minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties", "minContains", "maxContains"]), json!(rng.u8(..3))),
+        6 => (
+            pick(
+                rng,
+                &[
+                    "minLength",
+                    "maxLength",
+                    "minItems",
+                    "maxItems",
+                    "minProperties",
+                    "maxProperties",
+                    "minContains",
+                    "maxContains",
+                ],
+            ),
+            json!(rng.u8(..3)),
+        ),
         7 => ("pattern", json!(pick(rng, &PATTERNS))),
         8 => ("enum", json!([pick(rng, &TEXTS[..5]), number(rng), value(rng, 1)])),
         9 => ("const", value(rng, 1)),
@@ -58,12 +77,31 @@ pub fn keyword(rng: &mut Rng, depth: usize, may_refer: bool) -> (&'static str, V
         11 if may_refer => ("$ref", json!("#/$defs/shared")),
         11 => ("uniqueItems", json!(true)),
         12 => ("dependentRequired", json!({pick(rng, &KEYS): names(rng)})),
-        13..=15 => ("properties", (0..rng.u8(1..4)).map(|_| (pick(rng, &KEYS), subschema(rng, deeper, true))).collect()),
+        13..=15 => (
+            "properties",
+            (0..rng.u8(1..4)).map(|_| (pick(rng, &KEYS), subschema(rng, deeper, true))).collect(),
+        ),
         16 => ("patternProperties", json!({pick(rng, &PATTERNS): subschema(rng, deeper, true)})),
         17 => (pick(rng, &["additionalProperties", "unevaluatedProperties"]), json!(false)),
-        18 | 19 => (pick(rng, &["items", "items", "contains", "additionalProperties", "unevaluatedItems", "unevaluatedProperties", "propertyNames"]), subschema(rng, deeper, true)),
+        18 | 19 => (
+            pick(
+                rng,
+                &[
+                    "items",
+                    "items",
+                    "contains",
+                    "additionalProperties",
+                    "unevaluatedItems",
+                    "unevaluatedProperties",
+                    "propertyNames",
+                ],
+            ),
+            subschema(rng, deeper, true),
+        ),
         20 => ("prefixItems", schemas(rng, deeper, true)),
-        21..=23 => (pick(rng, &["anyOf", "anyOf", "oneOf", "allOf"]), schemas(rng, deeper, may_refer)),
+        21..=23 => {
+            (pick(rng, &["anyOf", "anyOf", "oneOf", "allOf"]), schemas(rng, deeper, may_refer))
+        }
         24 => (pick(rng, &["not", "if", "if", "then", "else"]), subschema(rng, deeper, may_refer)),
         25 => ("dependentSchemas", json!({pick(rng, &KEYS): subschema(rng, deeper, may_refer)})),
         _ => {

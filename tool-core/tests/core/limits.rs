@@ -17,16 +17,25 @@ fn the_default_limits_are_four_mebibytes_and_depth_64() {
     let sized = |bytes: usize| format!(r#"{{"a":"{}"}}"#, "x".repeat(bytes - 8));
     assert!(call(&registry, &sized(4 << 20)).is_ok() && call(&registry, &nested(64)).is_ok());
     let too_large = call(&registry, &sized((4 << 20) + 1)).unwrap_err();
-    assert_eq!((too_large.code(), too_large.message()), (Code::TooLarge, "the arguments are larger than the limit of 4194304 bytes"));
+    assert_eq!(
+        (too_large.code(), too_large.message()),
+        (Code::TooLarge, "the arguments are larger than the limit of 4194304 bytes")
+    );
     for depth in [65, 1_000_000] {
-        assert_eq!(call(&registry, &nested(depth)).unwrap_err().message(), "the arguments are nested deeper than the limit of 64 levels");
+        assert_eq!(
+            call(&registry, &nested(depth)).unwrap_err().message(),
+            "the arguments are nested deeper than the limit of 64 levels"
+        );
     }
 }
 
 #[test]
 fn json_inside_a_string_shares_the_depth_limit() {
-    let tool = echo_tool(public_tool("echo").input_schema(json!({"properties": {"a": {"type": "array"}}})));
-    let registry = Registry::builder(tool).limits(|limits| limits.argument_depth = 3).build().unwrap();
+    let tool = echo_tool(
+        public_tool("echo").input_schema(json!({"properties": {"a": {"type": "array"}}})),
+    );
+    let registry =
+        Registry::builder(tool).limits(|limits| limits.argument_depth = 3).build().unwrap();
     assert!(call(&registry, r#"{"a": "[[]]"}"#).is_ok());
     assert!(call(&registry, r#"{"a": "[[[]]]"}"#).is_err());
 }
@@ -34,32 +43,66 @@ fn json_inside_a_string_shares_the_depth_limit() {
 #[test]
 fn unique_items_and_wide_objects_take_linear_work() {
     let items: Vec<_> = (0..100_000).map(|index| json!({"id": index})).collect();
-    assert!(Checker::new(&json!({"uniqueItems": true})).unwrap().exact(&json!(items).to_string()).is_ok());
-    let wide: serde_json::Map<_, _> = (0..100_000).map(|index| (format!("k{index}"), json!("1"))).collect();
-    let checker = Checker::new(&json!({"uniqueItems": true, "items": {"additionalProperties": {"type": "integer"}}})).unwrap();
-    assert_eq!(checker.convert(&json!([wide, wide]).to_string()).unwrap_err()[0].message, "must not repeat an item; items 0 and 1 are equal");
+    assert!(
+        Checker::new(&json!({"uniqueItems": true}))
+            .unwrap()
+            .exact(&json!(items).to_string())
+            .is_ok()
+    );
+    let wide: serde_json::Map<_, _> =
+        (0..100_000).map(|index| (format!("k{index}"), json!("1"))).collect();
+    let checker = Checker::new(
+        &json!({"uniqueItems": true, "items": {"additionalProperties": {"type": "integer"}}}),
+    )
+    .unwrap();
+    assert_eq!(
+        checker.convert(&json!([wide, wide]).to_string()).unwrap_err()[0].message,
+        "must not repeat an item; items 0 and 1 are equal"
+    );
 }
 
 #[test]
 fn recursive_unions_do_not_take_exponential_work() {
     let branch = |last| json!({"type": "object", "properties": {"next": {"$ref": "#"}, "last": {"type": last}}});
-    let checker = Checker::new(&json!({"anyOf": [branch("null"), branch("boolean"), branch("integer")]})).unwrap();
-    let chain = |innermost: &str| (0..60).fold(format!(r#"{{"last": {innermost}}}"#), |inner, _| format!(r#"{{"next": {inner}, "last": 5}}"#));
+    let checker =
+        Checker::new(&json!({"anyOf": [branch("null"), branch("boolean"), branch("integer")]}))
+            .unwrap();
+    let chain = |innermost: &str| {
+        (0..60).fold(format!(r#"{{"last": {innermost}}}"#), |inner, _| {
+            format!(r#"{{"next": {inner}, "last": 5}}"#)
+        })
+    };
     assert!(checker.exact(&chain("5")).is_ok());
     assert!(checker.convert(&chain("[]")).unwrap_err()[0].path.starts_with("/next/next"));
 }
 
 #[test]
 fn a_list_of_itself_does_not_wrap_for_ever() {
-    assert!(Checker::new(&json!({"type": "array", "items": {"$ref": "#"}})).unwrap().convert("1").is_err());
+    assert!(
+        Checker::new(&json!({"type": "array", "items": {"$ref": "#"}}))
+            .unwrap()
+            .convert("1")
+            .is_err()
+    );
 }
 
 #[test]
 fn a_large_output_is_an_error_and_never_cut() {
-    let tool = public_tool("echo").output("text").input_schema(json!({"properties": {"n": {}}})).run(|call| Ok(vec!["x"; call.get("n")?]));
-    let registry = Registry::builder(tool).limits(|limits| limits.output_bytes = 41).build().unwrap();
-    assert_eq!(call(&registry, r#"{"n": 10}"#).unwrap().outputs.to_value()["text"].to_string().len(), 41);
+    let tool = public_tool("echo")
+        .output("text")
+        .input_schema(json!({"properties": {"n": {}}}))
+        .run(|call| Ok(vec!["x"; call.get("n")?]));
+    let registry =
+        Registry::builder(tool).limits(|limits| limits.output_bytes = 41).build().unwrap();
+    assert_eq!(
+        call(&registry, r#"{"n": 10}"#).unwrap().outputs.to_value()["text"].to_string().len(),
+        41
+    );
     let failure = call(&registry, r#"{"n": 11}"#).unwrap_err();
     assert_eq!(failure.code(), Code::OutputTooLarge);
-    assert!(failure.started() && failure.outputs().is_none() && failure.message().contains("narrower call"));
+    assert!(
+        failure.started()
+            && failure.outputs().is_none()
+            && failure.message().contains("narrower call")
+    );
 }

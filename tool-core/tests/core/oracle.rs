@@ -14,7 +14,8 @@ fn for_generated_pairs(mut test: impl FnMut(&Checker, &jsonschema::Validator, &V
     for seed in cases(1500) {
         let mut rng = Rng::with_seed(seed);
         let schema = generate::schema(&mut rng);
-        let (ours, oracle) = (Checker::new(&schema).unwrap(), jsonschema::draft202012::new(&schema).unwrap());
+        let (ours, oracle) =
+            (Checker::new(&schema).unwrap(), jsonschema::draft202012::new(&schema).unwrap());
         for _ in 0..20 {
             let value = generate::value(&mut rng, 3);
             test(&ours, &oracle, &value, &format!("seed {seed}: {schema} on {value}"));
@@ -28,7 +29,11 @@ fn the_exact_verdict_is_the_oracles() {
     for_generated_pairs(|ours, oracle, value, case| {
         let result = ours.exact(&value.to_string());
         assert_eq!(result.is_ok(), oracle.is_valid(value), "{case}: {result:?}");
-        let is_explained = result.err().into_iter().flatten().all(|each| each.message != "does not fit the schema");
+        let is_explained = result
+            .err()
+            .into_iter()
+            .flatten()
+            .all(|each| each.message != "does not fit the schema");
         assert!(is_explained, "{case}");
         verdicts[usize::from(oracle.is_valid(value))] += 1;
     });
@@ -38,13 +43,18 @@ fn the_exact_verdict_is_the_oracles() {
 #[test]
 fn a_value_that_fits_is_never_changed_and_one_that_was_changed_fits() {
     let mut converted = 0;
-    for_generated_pairs(|ours, oracle, value, case| match (oracle.is_valid(value), ours.convert(&value.to_string())) {
-        (true, result) => assert!(is_same_number_for_number(value, result.as_ref().expect(case)), "{case}: {result:?}"),
-        (false, Ok(changed)) => {
-            assert!(oracle.is_valid(&changed), "{case} became {changed}");
-            converted += 1;
+    for_generated_pairs(|ours, oracle, value, case| {
+        match (oracle.is_valid(value), ours.convert(&value.to_string())) {
+            (true, result) => assert!(
+                is_same_number_for_number(value, result.as_ref().expect(case)),
+                "{case}: {result:?}"
+            ),
+            (false, Ok(changed)) => {
+                assert!(oracle.is_valid(&changed), "{case} became {changed}");
+                converted += 1;
+            }
+            (false, Err(violations)) => assert!(!violations.is_empty(), "{case}"),
         }
-        (false, Err(violations)) => assert!(!violations.is_empty(), "{case}"),
     });
     assert!(converted > 300, "only {converted} cases were converted");
 }

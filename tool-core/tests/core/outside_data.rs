@@ -18,7 +18,8 @@ fn read(path: PathBuf) -> Value {
 #[test]
 #[ignore = "needs TOOL_TEST_DATA"]
 fn the_json_schema_test_suite_passes_in_exact_mode() {
-    let files = std::fs::read_dir(data("json-schema-suite")).unwrap().map(|entry| entry.unwrap().path());
+    let files =
+        std::fs::read_dir(data("json-schema-suite")).unwrap().map(|entry| entry.unwrap().path());
     let (mut passed, mut refused) = (0, 0);
     for file in files.filter(|path| path.extension().is_some_and(|extension| extension == "json")) {
         for group in read(file).as_array().unwrap() {
@@ -26,14 +27,24 @@ fn the_json_schema_test_suite_passes_in_exact_mode() {
                 Ok(checker) => checker,
                 Err(error) => {
                     let cause = error.to_string();
-                    assert!(cause.contains("remote reference") || cause.contains("$dynamicRef"), "{}: {cause}", group["description"]);
+                    assert!(
+                        cause.contains("remote reference") || cause.contains("$dynamicRef"),
+                        "{}: {cause}",
+                        group["description"]
+                    );
                     refused += 1;
                     continue;
                 }
             };
             for case in group["tests"].as_array().unwrap() {
                 let verdict = checker.exact(&case["data"].to_string());
-                assert_eq!(case["valid"], verdict.is_ok(), "{}, {}: {verdict:?}", group["description"], case["description"]);
+                assert_eq!(
+                    case["valid"],
+                    verdict.is_ok(),
+                    "{}, {}: {verdict:?}",
+                    group["description"],
+                    case["description"]
+                );
                 passed += 1;
             }
         }
@@ -47,7 +58,11 @@ fn the_json_schema_test_suite_passes_in_exact_mode() {
 fn every_github_tool_loads() {
     let list = read(data("github-tools/tools.json"));
     let tools = list["tools"].as_array().unwrap();
-    let load = |tool: &Value| echo_tool(public_tool(tool["name"].as_str().unwrap()).input_schema(tool["inputSchema"].clone()));
+    let load = |tool: &Value| {
+        echo_tool(
+            public_tool(tool["name"].as_str().unwrap()).input_schema(tool["inputSchema"].clone()),
+        )
+    };
     let registry = Registry::new(tools.iter().map(load).collect::<Tools>()).unwrap();
     assert_eq!(registry.definitions().len(), tools.len());
 }

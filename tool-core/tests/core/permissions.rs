@@ -16,7 +16,8 @@ fn model(text: &str, held: &[&str]) -> Result<Option<bool>, PermissionError> {
     if text.contains(',') && text.contains('+') {
         return Err(PermissionError::Mixed);
     }
-    let names: Vec<_> = text.split(if text.contains(',') { ',' } else { '+' }).map(str::trim).collect();
+    let names: Vec<_> =
+        text.split(if text.contains(',') { ',' } else { '+' }).map(str::trim).collect();
     if names.contains(&"") {
         return Err(PermissionError::EmptyName);
     }
@@ -29,7 +30,14 @@ fn expression(rng: &mut Rng) -> String {
 }
 
 fn every_holding() -> impl Iterator<Item = Vec<&'static str>> {
-    (0..8).map(|bits| NAMES.into_iter().enumerate().filter(|(bit, _)| bits >> bit & 1 == 1).map(|(_, name)| name).collect())
+    (0..8).map(|bits| {
+        NAMES
+            .into_iter()
+            .enumerate()
+            .filter(|(bit, _)| bits >> bit & 1 == 1)
+            .map(|(_, name)| name)
+            .collect()
+    })
 }
 
 #[test]
@@ -38,7 +46,8 @@ fn the_parser_agrees_with_the_model() {
         let text = expression(&mut Rng::with_seed(seed));
         for held in every_holding() {
             let account = Account::named("ada").grant(held.clone());
-            let ours = Permission::parse(&text).map(|parsed| parsed.map(|permission| permission.is_held_by(&account)));
+            let ours = Permission::parse(&text)
+                .map(|parsed| parsed.map(|permission| permission.is_held_by(&account)));
             assert_eq!(ours, model(&text, &held), "{text:?} with {held:?}");
         }
     }
@@ -46,9 +55,12 @@ fn the_parser_agrees_with_the_model() {
 
 #[test]
 fn implication_is_by_meaning() {
-    let texts = ["a", "b c", "a, b c", "b c,a", "a+b c", "a+a", "a, a", "a+b c+é", "a, b c, é", "é"];
+    let texts =
+        ["a", "b c", "a, b c", "b c,a", "a+b c", "a+a", "a, a", "a+b c+é", "a, b c, é", "é"];
     for (left, right) in texts.iter().flat_map(|left| texts.map(|right| (left, right))) {
-        let expected = every_holding().all(|held| model(left, &held) == Ok(Some(false)) || model(right, &held) == Ok(Some(true)));
+        let expected = every_holding().all(|held| {
+            model(left, &held) == Ok(Some(false)) || model(right, &held) == Ok(Some(true))
+        });
         let parse = |text| Permission::parse(text).unwrap().unwrap();
         assert_eq!(parse(left).implies(&parse(right)), expected, "{left} => {right}");
         assert_eq!(parse(&parse(left).to_string()), parse(left));
@@ -62,7 +74,8 @@ fn combination(rng: &mut Rng, depth: u8) -> (Access, (bool, bool)) {
         1 => (Access::neutral(), (false, false)),
         2 => (Access::forbidden("no"), (false, true)),
         kind => {
-            let ((left, own), (right, other)) = (combination(rng, depth - 1), combination(rng, depth - 1));
+            let ((left, own), (right, other)) =
+                (combination(rng, depth - 1), combination(rng, depth - 1));
             let is_forbidden = own.1 || other.1;
             match kind % 2 {
                 0 => (left.and(right), (own.0 && other.0, is_forbidden)),
@@ -95,7 +108,12 @@ fn the_reason_is_that_of_the_part_that_decides() {
 #[test]
 fn the_anonymous_account_is_nobody() {
     for account in [Account::anonymous(), Account::named("")] {
-        assert!(account.is_anonymous() && !account.is("") && !account.is("anonymous") && account.key().is_none());
+        assert!(
+            account.is_anonymous()
+                && !account.is("")
+                && !account.is("anonymous")
+                && account.key().is_none()
+        );
     }
 }
 
@@ -121,6 +139,7 @@ fn no_two_callers_share_a_key() {
         Account::named("a").in_tenant("t:account:b"),
         Account::named("tenant:1:t:account:a"),
     ];
-    let keys: std::collections::HashSet<_> = accounts.iter().map(|account| account.key().unwrap()).collect();
+    let keys: std::collections::HashSet<_> =
+        accounts.iter().map(|account| account.key().unwrap()).collect();
     assert_eq!(keys.len(), accounts.len());
 }

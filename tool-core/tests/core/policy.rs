@@ -37,15 +37,22 @@ fn fault(from: &str, to: &str) -> String {
 #[test]
 fn accounts_hold_the_permissions_of_their_roles() {
     let policy = Policy::from_toml(FILE).unwrap();
-    let holdings = |account: Account| ["read", "comment", "edit articles"].map(|name| account.has(name));
+    let holdings =
+        |account: Account| ["read", "comment", "edit articles"].map(|name| account.has(name));
     assert_eq!(holdings(policy.anonymous()), [true, false, false]);
     assert_eq!(holdings(policy.account("eve").unwrap()), [false, true, true]);
     assert_eq!(holdings(policy.account("root").unwrap()), [true; 3]);
     assert_eq!(holdings(policy.account_in_role("editor").unwrap()), [false, true, true]);
     assert_eq!(holdings(policy.account_in_role("anonymous").unwrap()), [true, false, false]);
     assert_eq!(policy.account("eve").unwrap().tenant(), Some("north"));
-    assert_eq!(policy.roles().collect::<Vec<_>>(), ["anonymous", "authenticated", "editor", "boss"]);
-    assert_eq!(policy.scopes().collect::<Vec<_>>(), [("articles:write", &["edit articles".to_owned()][..])]);
+    assert_eq!(
+        policy.roles().collect::<Vec<_>>(),
+        ["anonymous", "authenticated", "editor", "boss"]
+    );
+    assert_eq!(
+        policy.scopes().collect::<Vec<_>>(),
+        [("articles:write", &["edit articles".to_owned()][..])]
+    );
     assert!(policy.account_with_token(&format!("sha256:{:0>64}", "ab")).unwrap().is("eve"));
     assert!(policy.has_tokens() && !Policy::new().has_tokens());
     assert!(policy.account_with_token("sha256:").is_none());
@@ -53,13 +60,32 @@ fn accounts_hold_the_permissions_of_their_roles() {
 
 #[test]
 fn a_slip_is_refused_with_its_line_and_the_nearest_name() {
-    assert_eq!(fault("  \"edit articles\",", "  \"edit article\","), "line 13: the policy defines no permission `edit article`; did you mean `edit articles`?");
-    assert_eq!(fault("[\"editor\"]", "[\"editr\"]"), "line 19: the policy defines no role `editr`; did you mean `editor`?");
+    assert_eq!(
+        fault("  \"edit articles\",", "  \"edit article\","),
+        "line 13: the policy defines no permission `edit article`; did you mean `edit articles`?"
+    );
+    assert_eq!(
+        fault("[\"editor\"]", "[\"editr\"]"),
+        "line 19: the policy defines no role `editr`; did you mean `editor`?"
+    );
     assert!(fault("tenant", "tennant").starts_with("line 20: unknown field `tennant`"));
     assert!(fault("comment =", "\"a+b\" =").starts_with("line 5: the permission name `a+b`"));
-    assert_eq!(fault("version = 1", "version = 2\nnews = 1"), "line 1: this build reads version 1, not 2");
-    assert_eq!(fault("permissions = [\"read\"]", "administrator = true"), "line 7: anonymous callers cannot be administrators");
-    assert!(Policy::from_toml(FILE).unwrap().account("evee").unwrap_err().to_string().ends_with("did you mean `eve`?"));
+    assert_eq!(
+        fault("version = 1", "version = 2\nnews = 1"),
+        "line 1: this build reads version 1, not 2"
+    );
+    assert_eq!(
+        fault("permissions = [\"read\"]", "administrator = true"),
+        "line 7: anonymous callers cannot be administrators"
+    );
+    assert!(
+        Policy::from_toml(FILE)
+            .unwrap()
+            .account("evee")
+            .unwrap_err()
+            .to_string()
+            .ends_with("did you mean `eve`?")
+    );
 }
 
 #[test]
@@ -69,7 +95,15 @@ fn a_token_pasted_in_place_of_its_hash_is_refused_and_not_repeated() {
 
 #[test]
 fn a_policy_in_code_meets_the_same_rules() {
-    let policy = || Policy::new().permission("read", "").unwrap().role("reader", ["read"]).unwrap().member("ada", ["reader"]).unwrap();
+    let policy = || {
+        Policy::new()
+            .permission("read", "")
+            .unwrap()
+            .role("reader", ["read"])
+            .unwrap()
+            .member("ada", ["reader"])
+            .unwrap()
+    };
     let hash = format!("sha256:{}", "a".repeat(64));
     let faults = [
         policy().permission("read", ""),

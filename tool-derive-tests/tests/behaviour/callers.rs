@@ -30,10 +30,16 @@ fn welcome(
 fn a_tool_that_takes_the_applications_user_is_denied_and_hidden_without_one() {
     let registry = Registry::builder(tools![profile, welcome]).user::<User>().build().unwrap();
     let ada = holder(&["a"]).with_user(User { id: 7 });
-    assert_eq!([outputs(registry.call(&ada, "profile", ())), outputs(registry.call(&ada, "welcome", ()))], [json!({"result": 7}), json!({"result": 7})]);
+    assert_eq!(
+        [outputs(registry.call(&ada, "profile", ())), outputs(registry.call(&ada, "welcome", ()))],
+        [json!({"result": 7}), json!({"result": 7})]
+    );
     assert_eq!(ada.user::<User>().map(|user| user.id), Some(7));
     for stranger in [holder(&["a"]), holder(&["a"]).with_user("another type")] {
-        assert_eq!((code(registry.call(&stranger, "profile", ())), registry.list(&stranger).len()), (Some(Code::Denied), 1));
+        assert_eq!(
+            (code(registry.call(&stranger, "profile", ())), registry.list(&stranger).len()),
+            (Some(Code::Denied), 1)
+        );
         assert_eq!(outputs(registry.call(&stranger, "welcome", ())), json!({"result": null}));
     }
 }
@@ -45,14 +51,23 @@ fn lax() {}
 #[test]
 fn a_registry_can_demand_a_signed_in_caller_for_all_that_is_not_public() {
     let registry = Registry::builder(tools![lax, welcome]).demand_sign_in().build().unwrap();
-    assert_eq!(call(&registry, "lax", json!({"bad": 1})).unwrap_err().message(), "access denied: sign in first");
-    assert!(call(&registry, "welcome", json!({})).is_ok() && registry.call(&holder(&[]), "lax", ()).is_ok());
+    assert_eq!(
+        call(&registry, "lax", json!({"bad": 1})).unwrap_err().message(),
+        "access denied: sign in first"
+    );
+    assert!(
+        call(&registry, "welcome", json!({})).is_ok()
+            && registry.call(&holder(&[]), "lax", ()).is_ok()
+    );
     assert_eq!(registry.list(&Account::anonymous()).len(), 1);
 }
 
 #[test]
 fn state_that_is_provided_twice_is_a_fault() {
-    assert!(Registry::new(tools![lax].state(1_u8).state(2_u8)).unwrap_err().faults()[0].contains("`u8` is provided twice"));
+    assert!(
+        Registry::new(tools![lax].state(1_u8).state(2_u8)).unwrap_err().faults()[0]
+            .contains("`u8` is provided twice")
+    );
 }
 
 /// Needs a key.
@@ -64,10 +79,14 @@ fn forecast(#[context] has_key: &AtomicBool) -> bool {
 #[test]
 fn an_unmet_requirement_is_listed_with_its_reason_and_fails_a_call_after_step_2() {
     let has_key = std::sync::Arc::new(AtomicBool::new(false));
-    let (registry, ada) = (registry(tools![forecast].shared_state(has_key.clone())), holder(&["a"]));
+    let (registry, ada) =
+        (registry(tools![forecast].shared_state(has_key.clone())), holder(&["a"]));
     assert_eq!(registry.list(&ada)[0].unmet_requirement(), Some("no key is set"));
     let failure = registry.call(&ada, "forecast", "{not json").unwrap_err();
-    assert_eq!((failure.code(), failure.message()), (Code::Unavailable, "`forecast` is not available: no key is set"));
+    assert_eq!(
+        (failure.code(), failure.message()),
+        (Code::Unavailable, "`forecast` is not available: no key is set")
+    );
     assert_eq!(code(call(&registry, "forecast", json!({}))), Some(Code::Denied));
     has_key.store(true, Ordering::Relaxed);
     assert!(registry.list(&ada)[0].is_available() && registry.call(&ada, "forecast", ()).is_ok());
@@ -75,9 +94,18 @@ fn an_unmet_requirement_is_listed_with_its_reason_and_fails_a_call_after_step_2(
 
 #[test]
 fn a_translator_changes_what_one_caller_reads_and_not_the_definition() {
-    let translate = |locale: &str, text: &str| (locale == "shout" && text != "Welcome").then(|| text.to_uppercase());
+    let translate = |locale: &str, text: &str| {
+        (locale == "shout" && text != "Welcome").then(|| text.to_uppercase())
+    };
     let registry = Registry::builder(tools![welcome]).translator(translate).build().unwrap();
     let tool = &registry.list(&Account::anonymous().with_locale("shout"))[0];
-    assert_eq!((&*tool.label, &*tool.description, &tool.input_schema["properties"]["_name"]["description"]), ("Welcome", "CAN DO WITHOUT ONE.", &json!("A NAME.")));
+    assert_eq!(
+        (
+            &*tool.label,
+            &*tool.description,
+            &tool.input_schema["properties"]["_name"]["description"]
+        ),
+        ("Welcome", "CAN DO WITHOUT ONE.", &json!("A NAME."))
+    );
     assert_eq!(*registry.list(&Account::anonymous())[0], *registry.definition("welcome").unwrap());
 }

@@ -20,7 +20,10 @@ fn risky() {}
 
 /// Calls another tool.
 #[tool(operation = Write, public)]
-pub async fn outer(#[context] context: &Context, which: &str) -> Result<tool_core::Value, ToolError> {
+pub async fn outer(
+    #[context] context: &Context,
+    which: &str,
+) -> Result<tool_core::Value, ToolError> {
     let done = match which {
         "inner" => context.call_async(inner, json!({})).await,
         "badly" => context.call(inner, json!({"n": 300})),
@@ -34,46 +37,94 @@ pub async fn outer(#[context] context: &Context, which: &str) -> Result<tool_cor
 #[tokio::test]
 async fn a_nested_call_passes_the_gate_as_the_same_caller_and_inherits_no_approval() {
     let registry = registry(tools![inner, risky, outer]);
-    let nest = async |account, which| registry.request(&account, "outer", json!({"which": which})).confirmed(true).send_async().await;
-    assert_eq!(outputs(nest(holder(&["inner"]), "inner").await), json!({"result": {"result": "ada None"}}));
+    let nest = async |account, which| {
+        registry
+            .request(&account, "outer", json!({"which": which}))
+            .confirmed(true)
+            .send_async()
+            .await
+    };
+    assert_eq!(
+        outputs(nest(holder(&["inner"]), "inner").await),
+        json!({"result": {"result": "ada None"}})
+    );
     assert_eq!(code(nest(holder(&[]), "inner").await), Some(Code::Denied));
     assert_eq!(code(nest(holder(&[]), "risky").await), Some(Code::Denied));
     assert_eq!(code(nest(holder(&[]), "no tool").await), Some(Code::Internal));
     let badly = nest(holder(&["inner"]), "badly").await.unwrap_err();
-    assert!(badly.violations().is_empty() && badly.started() && badly.message().contains("at most 255"));
-    assert_eq!(nest(holder(&[]), "self").await.unwrap_err().message(), "tools call each other more than 8 deep");
+    assert!(
+        badly.violations().is_empty() && badly.started() && badly.message().contains("at most 255")
+    );
+    assert_eq!(
+        nest(holder(&[]), "self").await.unwrap_err().message(),
+        "tools call each other more than 8 deep"
+    );
     let without_inner = registry.view(|tool| tool.id == "outer");
-    assert_eq!(code(without_inner.call_async(&holder(&["inner"]), "outer", json!({"which": "inner"})).await), Some(Code::Denied));
+    assert_eq!(
+        code(
+            without_inner.call_async(&holder(&["inner"]), "outer", json!({"which": "inner"})).await
+        ),
+        Some(Code::Denied)
+    );
 }
 
 /// Recurses.
 #[tool(operation = Read, public)]
 fn recurse(#[context] context: &Context, levels: u8) -> Result<(), ToolError> {
-    levels.checked_sub(1).map(|levels| context.call(recurse, json!({"levels": levels}))).transpose()?;
+    levels
+        .checked_sub(1)
+        .map(|levels| context.call(recurse, json!({"levels": levels})))
+        .transpose()?;
     Ok(())
 }
 
 #[test]
 fn the_depth_limit_is_exact_and_nested_calls_share_the_accounts_place() {
-    let registry = Registry::builder(tools![recurse]).limits(|limits| (limits.nested_calls, limits.calls_per_account) = (2, Some(1))).build().unwrap();
-    assert_eq!([2, 3].map(|levels| code(call(&registry, "recurse", json!({"levels": levels})))), [None, Some(Code::Failed)]);
+    let registry = Registry::builder(tools![recurse])
+        .limits(|limits| (limits.nested_calls, limits.calls_per_account) = (2, Some(1)))
+        .build()
+        .unwrap();
+    assert_eq!(
+        [2, 3].map(|levels| code(call(&registry, "recurse", json!({"levels": levels})))),
+        [None, Some(Code::Failed)]
+    );
 }
 
 /// Reports what it knows.
 #[tool(operation = Read, public, timeout = "1h")]
 fn observing(#[context] context: &Context) -> (Option<&str>, Option<u64>) {
     context.progress(1, Some(2), Some("half"));
-    (context.idempotency_key(), context.deadline().map(|deadline| (deadline - std::time::Instant::now()).as_secs().div_ceil(60)))
+    (
+        context.idempotency_key(),
+        context
+            .deadline()
+            .map(|deadline| (deadline - std::time::Instant::now()).as_secs().div_ceil(60)),
+    )
 }
 
 #[test]
 fn the_context_carries_progress_the_idempotency_key_and_the_earlier_deadline() {
-    let (registry, account, heard) = (registry(tools![observing]), Account::anonymous(), Arc::new(Mutex::new(Vec::new())));
+    let (registry, account, heard) =
+        (registry(tools![observing]), Account::anonymous(), Arc::new(Mutex::new(Vec::new())));
     let listener = heard.clone();
-    let request = registry.request(&account, "observing", ()).idempotency_key("k").timeout(Duration::from_secs(7200));
-    assert_eq!(outputs(request.on_progress(move |progress| listener.lock().unwrap().push(progress)).send())["result"], json!(["k", 60]));
-    assert_eq!(*heard.lock().unwrap(), [tool_core::Progress { done: 1, total: Some(2), message: Some("half".into()) }]);
-    let hasty = registry.request(&account, "observing", ()).timeout(Duration::from_secs(600)).timeout(Duration::from_secs(1200));
+    let request = registry
+        .request(&account, "observing", ())
+        .idempotency_key("k")
+        .timeout(Duration::from_secs(7200));
+    assert_eq!(
+        outputs(
+            request.on_progress(move |progress| listener.lock().unwrap().push(progress)).send()
+        )["result"],
+        json!(["k", 60])
+    );
+    assert_eq!(
+        *heard.lock().unwrap(),
+        [tool_core::Progress { done: 1, total: Some(2), message: Some("half".into()) }]
+    );
+    let hasty = registry
+        .request(&account, "observing", ())
+        .timeout(Duration::from_secs(600))
+        .timeout(Duration::from_secs(1200));
     assert_eq!(outputs(hasty.send())["result"], json!([null, 10]));
 }
 
@@ -97,13 +148,16 @@ fn busy(#[context] context: &Context) {
 
 #[tokio::test]
 async fn a_call_ends_at_its_deadline_or_when_it_is_cancelled() {
-    let (registry, account) = (registry(tools![endless, waiting, busy].state(Semaphore::new(0))), Account::anonymous());
+    let (registry, account) =
+        (registry(tools![endless, waiting, busy].state(Semaphore::new(0))), Account::anonymous());
     for tool in ["endless", "busy"] {
         let failure = registry.call_async(&account, tool, ()).await.unwrap_err();
         assert_eq!((failure.code(), failure.started()), (Code::Timeout, true));
     }
     let cancellation = Cancellation::new();
-    let wait = || registry.request(&account, "waiting", ()).cancellation(cancellation.clone()).send_async();
+    let wait = || {
+        registry.request(&account, "waiting", ()).cancellation(cancellation.clone()).send_async()
+    };
     let canceller = cancellation.clone();
     tokio::spawn(async move { canceller.cancel() });
     assert_eq!(code(wait().await), Some(Code::Cancelled));
@@ -114,9 +168,23 @@ async fn a_call_ends_at_its_deadline_or_when_it_is_cancelled() {
 #[tokio::test]
 async fn calls_in_flight_are_limited_for_each_tool_and_each_account_of_each_tenant() {
     let permits = Arc::new(Semaphore::new(0));
-    let registry = Registry::builder(tools![waiting].shared_state(permits.clone())).limits(|limits| limits.calls_per_account = Some(1)).build().unwrap();
-    let accounts = [Account::named("ada"), Account::named("ada"), Account::named("ada").in_tenant("north"), Account::named("bob")];
-    let wait = async |index: usize| registry.call_async(&accounts[index], "waiting", ()).await.err().map(|failure| failure.message()[..8].to_owned());
+    let registry = Registry::builder(tools![waiting].shared_state(permits.clone()))
+        .limits(|limits| limits.calls_per_account = Some(1))
+        .build()
+        .unwrap();
+    let accounts = [
+        Account::named("ada"),
+        Account::named("ada"),
+        Account::named("ada").in_tenant("north"),
+        Account::named("bob"),
+    ];
+    let wait = async |index: usize| {
+        registry
+            .call_async(&accounts[index], "waiting", ())
+            .await
+            .err()
+            .map(|failure| failure.message()[..8].to_owned())
+    };
     for _ in 0..2 {
         let results = tokio::join!(biased; wait(0), wait(1), wait(2), wait(3), async { permits.add_permits(2) });
         assert_eq!(results, (None, Some("you have".into()), None, Some("this too".into()), ()));

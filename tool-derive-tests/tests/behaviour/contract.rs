@@ -54,21 +54,39 @@ fn policy() -> Policy {
 #[test]
 fn each_lint_fires_where_it_should_and_nowhere_else() {
     let lints = lint(&registry(tools![fine, gated, slip, sloppy, unscreened]), Some(&policy()));
-    let found: Vec<_> = lints.findings.iter().map(|finding| format!("{:?} {} {}", finding.severity, finding.tool, finding.lint)).collect();
+    let found: Vec<_> = lints
+        .findings
+        .iter()
+        .map(|finding| format!("{:?} {} {}", finding.severity, finding.tool, finding.lint))
+        .collect();
     let expected = [
-        "Error slip undefined_permission", "Error sloppy bad_default_or_example", "Error sloppy bad_default_or_example",
-        "Error sloppy bad_default_or_example", "Warning slip uncallable", "Warning sloppy public_write", "Warning sloppy long_description",
-        "Warning sloppy undocumented_input", "Warning sloppy untyped_input", "Warning sloppy unportable_name",
-        "Warning unscreened listed_to_everyone", "Note sloppy not_strict",
+        "Error slip undefined_permission",
+        "Error sloppy bad_default_or_example",
+        "Error sloppy bad_default_or_example",
+        "Error sloppy bad_default_or_example",
+        "Warning slip uncallable",
+        "Warning sloppy public_write",
+        "Warning sloppy long_description",
+        "Warning sloppy undocumented_input",
+        "Warning sloppy untyped_input",
+        "Warning sloppy unportable_name",
+        "Warning unscreened listed_to_everyone",
+        "Note sloppy not_strict",
     ];
     assert_eq!(found, expected);
-    assert!(lints.findings[0].message.ends_with("did you mean `read`?") && lints.sizes["sloppy"] > lints.sizes["fine"]);
+    assert!(
+        lints.findings[0].message.ends_with("did you mean `read`?")
+            && lints.sizes["sloppy"] > lints.sizes["fine"]
+    );
 }
 
 #[test]
 fn the_table_says_yes_no_or_depends_and_how_it_changed() {
     let table = AccessTable::new(&registry(tools![fine, gated]), &policy());
-    assert_eq!(json!(table.tools), json!({"fine": {"anonymous": "no", "reader": "depends"}, "gated": {"anonymous": "no", "reader": "yes"}}));
+    assert_eq!(
+        json!(table.tools),
+        json!({"fine": {"anonymous": "no", "reader": "depends"}, "gated": {"anonymous": "no", "reader": "yes"}})
+    );
     let mut earlier = table.clone();
     earlier.tools.get_mut("gated").unwrap().insert("reader".into(), Standing::No);
     assert_eq!(table.changes_since(&earlier), ["gated as reader: no -> yes"]);
@@ -97,14 +115,24 @@ mod later {
 
 #[test]
 fn a_diff_sees_a_rules_code_change_and_an_entity_operation_go() {
-    let changes = |old, new| diff(&Catalog::of(&registry(old)), &Catalog::of(&registry(new))).to_string();
-    assert_eq!(changes(tools![fine], tools![later::fine]), "access weakened: fine /access/rule: the code of the access rule changed; review it\n");
-    assert_eq!(changes(tools![later::updating], tools![later::viewing]), "access weakened: touch /access/entities: the `update` check on the note in `_note` was dropped\n");
+    let changes =
+        |old, new| diff(&Catalog::of(&registry(old)), &Catalog::of(&registry(new))).to_string();
+    assert_eq!(
+        changes(tools![fine], tools![later::fine]),
+        "access weakened: fine /access/rule: the code of the access rule changed; review it\n"
+    );
+    assert_eq!(
+        changes(tools![later::updating], tools![later::viewing]),
+        "access weakened: touch /access/entities: the `update` check on the note in `_note` was dropped\n"
+    );
     assert!(changes(tools![later::viewing], tools![later::updating]).starts_with("breaking"));
 }
 
 fn panic_message(test: impl FnOnce()) -> String {
-    catch_unwind(AssertUnwindSafe(test)).err().map(|payload| *payload.downcast().unwrap()).unwrap_or_default()
+    catch_unwind(AssertUnwindSafe(test))
+        .err()
+        .map(|payload| *payload.downcast().unwrap())
+        .unwrap_or_default()
 }
 
 #[test]
@@ -116,19 +144,35 @@ fn the_catalog_helper_shows_the_difference_and_how_to_update() {
     std::fs::write(&file, Catalog::of(&registry(tools![fine])).to_json()).unwrap();
     assert_catalog(&registry(tools![fine]), &file);
     let message = panic_message(|| assert_catalog(&registry(tools![fine, gated]), &file));
-    assert!(message.contains("gated: the tool is new") && message.contains("UPDATE_CATALOG=1"), "{message}");
+    assert!(
+        message.contains("gated: the tool is new") && message.contains("UPDATE_CATALOG=1"),
+        "{message}"
+    );
 }
 
 #[test]
 fn the_access_helper_runs_no_tool_and_demands_both_sides_of_each_rule() {
-    let (registry, ada, nobody): (Registry, _, _) = (registry(tools![fine, gated]), holder(&["read"]), Account::anonymous());
+    let (registry, ada, nobody): (Registry, _, _) =
+        (registry(tools![fine, gated]), holder(&["read"]), Account::anonymous());
     let problems = |rows: &[(&Account, &str, Decision)]| {
-        let rows = rows.iter().map(|(account, owner, decision)| (*account, "fine", json!({"owner": owner}), *decision));
-        panic_message(|| tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(assert_access(&registry, rows)))
+        let rows = rows.iter().map(|(account, owner, decision)| {
+            (*account, "fine", json!({"owner": owner}), *decision)
+        });
+        panic_message(|| {
+            tokio::runtime::Builder::new_current_thread()
+                .build()
+                .unwrap()
+                .block_on(assert_access(&registry, rows))
+        })
     };
     let (allowed, denied) = ((&ada, "ada", Decision::Allowed), (&ada, "bob", Decision::Denied));
     assert_eq!(problems(&[allowed, denied]), "");
-    assert!(problems(&[allowed, (&nobody, "ada", Decision::Denied)]).contains("add a row that its rule turns away"));
+    assert!(
+        problems(&[allowed, (&nobody, "ada", Decision::Denied)])
+            .contains("add a row that its rule turns away")
+    );
     assert!(problems(&[denied]).contains("add a row that is allowed"));
-    assert!(problems(&[allowed, denied, (&ada, "eve", Decision::Allowed)]).contains(r#"ada calling `fine` with {"owner":"eve"}: expected Allowed, got: access denied"#));
+    assert!(problems(&[allowed, denied, (&ada, "eve", Decision::Allowed)]).contains(
+        r#"ada calling `fine` with {"owner":"eve"}: expected Allowed, got: access denied"#
+    ));
 }

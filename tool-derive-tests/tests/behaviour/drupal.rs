@@ -3,7 +3,9 @@
 
 use std::sync::Mutex;
 
-use tool_core::{Access, Account, Category, Code, Operation, Outcome, Registry, ToolError, json, tool, tools};
+use tool_core::{
+    Access, Account, Category, Code, Operation, Outcome, Registry, ToolError, json, tool, tools,
+};
 
 use crate::{call, code, holder, outputs, registry, violations};
 
@@ -29,7 +31,8 @@ fn ruled(owner: &str) -> usize {
 
 fn decisions(tool: &str) -> [bool; 4] {
     let registry = registry(tools![one, all, any]);
-    [&[][..], &["a"], &["b"], &["a", "b"]].map(|held| registry.call(&holder(held), tool, ()).is_ok())
+    [&[][..], &["a"], &["b"], &["a", "b"]]
+        .map(|held| registry.call(&holder(held), tool, ()).is_ok())
 }
 
 #[test]
@@ -64,7 +67,14 @@ fn a_permission_that_nobody_holds_denies_all_but_administrators() {
 
 #[test]
 fn an_administrator_must_still_pass_the_rule() {
-    assert_eq!(code(registry(tools![ruled]).call(&Account::named("root").administrator(), "ruled", json!({"owner": "ada"}))), Some(Code::Denied));
+    assert_eq!(
+        code(registry(tools![ruled]).call(
+            &Account::named("root").administrator(),
+            "ruled",
+            json!({"owner": "ada"})
+        )),
+        Some(Code::Denied)
+    );
 }
 
 #[test]
@@ -76,7 +86,10 @@ fn the_permission_is_checked_before_any_input_is_read() {
 #[test]
 fn tools_are_listed_by_permission_without_an_instance() {
     let definitions = Registry::builder(tools![one, all, Recorder]).build_without_state().unwrap();
-    assert_eq!(definitions.list(&holder(&["a"])).iter().map(|tool| &*tool.id).collect::<Vec<_>>(), ["one", "recorder"]);
+    assert_eq!(
+        definitions.list(&holder(&["a"])).iter().map(|tool| &*tool.id).collect::<Vec<_>>(),
+        ["one", "recorder"]
+    );
 }
 
 #[derive(Default)]
@@ -103,14 +116,20 @@ impl Recorder {
 
 fn steps(account: &Account, n: tool_core::Value, confirmed: bool) -> (Option<Code>, String) {
     let recorder = std::sync::Arc::new(Recorder::default());
-    let result = registry(recorder.clone()).request(account, "recorder", json!({"n": n})).confirmed(confirmed).send();
+    let result = registry(recorder.clone())
+        .request(account, "recorder", json!({"n": n}))
+        .confirmed(confirmed)
+        .send();
     assert_eq!(result.as_ref().is_err_and(|failure| failure.started()), false);
     (code(result), recorder.0.lock().unwrap().join(", "))
 }
 
 #[test]
 fn the_rule_sees_the_caller_and_the_very_values_that_the_tool_gets() {
-    assert_eq!(steps(&holder(&["a"]), json!("1"), true), (None, "requirements, access ada 1 kg, run 1 kg".into()));
+    assert_eq!(
+        steps(&holder(&["a"]), json!("1"), true),
+        (None, "requirements, access ada 1 kg, run 1 kg".into())
+    );
 }
 
 #[test]
@@ -120,24 +139,36 @@ fn the_rule_never_runs_without_the_permission() {
 
 #[test]
 fn bad_input_is_an_input_failure_and_never_reaches_the_rule() {
-    assert_eq!(steps(&holder(&["a"]), json!(21), true), (Some(Code::InvalidInput), "requirements".into()));
+    assert_eq!(
+        steps(&holder(&["a"]), json!(21), true),
+        (Some(Code::InvalidInput), "requirements".into())
+    );
 }
 
 #[test]
 fn the_permission_and_the_rule_must_both_allow_and_neutral_does_not() {
     for n in [0, 5] {
-        assert_eq!(steps(&holder(&["a"]), json!(n), true), (Some(Code::Denied), format!("requirements, access ada {n} kg")));
+        assert_eq!(
+            steps(&holder(&["a"]), json!(n), true),
+            (Some(Code::Denied), format!("requirements, access ada {n} kg"))
+        );
     }
 }
 
 #[test]
 fn a_rule_that_panics_is_a_masked_failure_and_grants_nothing() {
-    assert_eq!(steps(&holder(&["a"]), json!(13), true), (Some(Code::Internal), "requirements, access ada 13 kg".into()));
+    assert_eq!(
+        steps(&holder(&["a"]), json!(13), true),
+        (Some(Code::Internal), "requirements, access ada 13 kg".into())
+    );
 }
 
 #[test]
 fn confirmation_comes_after_access_and_before_the_tool() {
-    assert_eq!(steps(&holder(&["a"]), json!(1), false), (Some(Code::NeedsConfirmation), "requirements, access ada 1 kg".into()));
+    assert_eq!(
+        steps(&holder(&["a"]), json!(1), false),
+        (Some(Code::NeedsConfirmation), "requirements, access ada 1 kg".into())
+    );
     assert_eq!(steps(&holder(&["a"]), json!(5), false).0, Some(Code::Denied));
 }
 
@@ -150,9 +181,19 @@ fn own_gate(n: u8) -> u8 {
 #[test]
 fn a_gate_is_a_whole_rule_that_decides_listings_and_skips_no_other_step() {
     let registry = registry(tools![own_gate]);
-    assert_eq!([holder(&[]), Account::named("root").administrator()].map(|account| registry.list(&account).len()), [1, 0]);
-    assert_eq!(code(registry.call(&Account::anonymous(), "own_gate", "{not json")), Some(Code::Denied));
-    assert_eq!(code(registry.call(&holder(&[]), "own_gate", json!({"n": 300}))), Some(Code::InvalidInput));
+    assert_eq!(
+        [holder(&[]), Account::named("root").administrator()]
+            .map(|account| registry.list(&account).len()),
+        [1, 0]
+    );
+    assert_eq!(
+        code(registry.call(&Account::anonymous(), "own_gate", "{not json")),
+        Some(Code::Denied)
+    );
+    assert_eq!(
+        code(registry.call(&holder(&[]), "own_gate", json!({"n": 300}))),
+        Some(Code::InvalidInput)
+    );
 }
 
 macro_rules! operations {
@@ -177,18 +218,29 @@ operations! {
 #[test]
 fn the_operation_says_what_modifies_state_and_is_idempotent_or_destructive() {
     let registry = registry(tools![explains, reads, transforms, triggers, writes, appends]);
-    let nature = |id| registry.definition(id).map(|tool| (tool.operation.modifies_state(), tool.idempotent, tool.destructive)).unwrap();
+    let nature = |id| {
+        registry
+            .definition(id)
+            .map(|tool| (tool.operation.modifies_state(), tool.idempotent, tool.destructive))
+            .unwrap()
+    };
     assert_eq!(["explains", "reads"].map(nature), [(false, true, false); 2]);
     assert_eq!(nature("transforms"), (false, false, false));
     assert_eq!(["triggers", "writes"].map(nature), [(true, false, true); 2]);
     assert_eq!(nature("appends"), (true, true, false));
-    assert_eq!(Operation::ALL.map(|operation| operation.to_string().to_uppercase().parse()), Operation::ALL.map(Ok));
+    assert_eq!(
+        Operation::ALL.map(|operation| operation.to_string().to_uppercase().parse()),
+        Operation::ALL.map(Ok)
+    );
 }
 
 #[test]
 fn an_icon_is_stored_as_written_and_never_filled_in() {
     let registry = registry(tools![writes, appends]);
-    assert_eq!(registry.definitions().map(|tool| tool.icon.as_deref()).collect::<Vec<_>>(), [Some("no_such_pack:no such icon"), None]);
+    assert_eq!(
+        registry.definitions().map(|tool| tool.icon.as_deref()).collect::<Vec<_>>(),
+        [Some("no_such_pack:no such icon"), None]
+    );
 }
 
 fn short_text() -> tool_core::Value {
@@ -212,7 +264,9 @@ fn typed_greeting(
 ) -> Outcome<String> {
     let message = format!("{}, {name}!", greeting.unwrap_or("Hello"));
     match name {
-        "<p>" => Outcome::failure(ToolError::inputs(["name", "greeting"], "<p> &amp; is not a name")),
+        "<p>" => {
+            Outcome::failure(ToolError::inputs(["name", "greeting"], "<p> &amp; is not a name"))
+        }
         "Bob" => Outcome::failure(ToolError::runtime("Bob left")).with_outputs(message),
         _ => Outcome::success(message).with_message("Greeting generated."),
     }
@@ -227,14 +281,24 @@ fn parameters_become_inputs_and_a_declared_schema_is_kept_while_the_rest_is_infe
         "name": {"type": "string", "description": "The name to greet."},
         "greeting": {"type": "string", "maxLength": 2, "description": "The greeting to use."},
     });
-    assert_eq!(tool.input_schema, json!({"type": "object", "properties": inputs, "required": ["name"], "additionalProperties": false}));
-    assert_eq!(tool.output_schema["properties"], json!({"message": {"type": "string", "title": "Message", "description": "The generated greeting message."}}));
+    assert_eq!(
+        tool.input_schema,
+        json!({"type": "object", "properties": inputs, "required": ["name"], "additionalProperties": false})
+    );
+    assert_eq!(
+        tool.output_schema["properties"],
+        json!({"message": {"type": "string", "title": "Message", "description": "The generated greeting message."}})
+    );
 }
 
 #[test]
 fn an_outcome_sets_its_own_message_or_fails_and_still_gives_outputs() {
-    let greet = |name| call(&registry(tools![typed_greeting]), "typed_greeting", json!({"name": name}));
-    assert_eq!(tool_core::result_json(&greet("Ada")), r#"{"success":true,"message":"Greeting generated.","outputs":{"message":"Hello, Ada!"}}"#);
+    let greet =
+        |name| call(&registry(tools![typed_greeting]), "typed_greeting", json!({"name": name}));
+    assert_eq!(
+        tool_core::result_json(&greet("Ada")),
+        r#"{"success":true,"message":"Greeting generated.","outputs":{"message":"Hello, Ada!"}}"#
+    );
     let failed = r#"{"success":false,"category":"runtime","code":"failed","message":"Bob left","violations":[],"started":true,"outputs":{"message":"Hello, Bob!"}}"#;
     assert_eq!(tool_core::result_json(&greet("Bob")), failed);
     assert_eq!(outputs(greet("Eve")), json!({"message": "Hello, Eve!"}));
@@ -243,7 +307,10 @@ fn an_outcome_sets_its_own_message_or_fails_and_still_gives_outputs() {
 #[test]
 fn an_input_error_is_plain_text_with_one_violation_for_each_input_named() {
     let failed = call(&registry(tools![typed_greeting]), "typed_greeting", json!({"name": "<p>"}));
-    assert_eq!(violations(failed), ["/name: <p> &amp; is not a name", "/greeting: <p> &amp; is not a name"]);
+    assert_eq!(
+        violations(failed),
+        ["/name: <p> &amp; is not a name", "/greeting: <p> &amp; is not a name"]
+    );
 }
 
 /// Has a constraint that its type cannot take.
@@ -254,5 +321,8 @@ fn faulty(#[input(length(max = 3))] n: u8) -> u8 {
 
 #[test]
 fn unlike_drupal_one_faulty_tool_fails_the_whole_registry() {
-    assert!(Registry::new(tools![one, faulty]).unwrap_err().faults()[0].ends_with("input `n`: `length` cannot be enforced on its type"));
+    assert!(
+        Registry::new(tools![one, faulty]).unwrap_err().faults()[0]
+            .ends_with("input `n`: `length` cannot be enforced on its type")
+    );
 }

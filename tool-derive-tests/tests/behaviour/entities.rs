@@ -5,7 +5,10 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use tool_core::{Access, Account, CallResult, Code, Context, Entity, Handle, Handled, Registry, RegistryBuilder, ToolError, Value, json, tool, tools};
+use tool_core::{
+    Access, Account, CallResult, Code, Context, Entity, Handle, Handled, Registry, RegistryBuilder,
+    ToolError, Value, json, tool, tools,
+};
 
 use crate::{code, outputs, violations};
 
@@ -34,7 +37,14 @@ impl Entity for Note {
     async fn load(ids: &[u32], context: &Context) -> Result<Vec<Self>, ToolError> {
         let notes = context.state::<Notes>()?;
         notes.queries.lock().unwrap().push(ids.to_vec());
-        Ok(notes.rows.lock().unwrap().values().filter(|note| ids.contains(&note.id.unwrap())).cloned().collect())
+        Ok(notes
+            .rows
+            .lock()
+            .unwrap()
+            .values()
+            .filter(|note| ids.contains(&note.id.unwrap()))
+            .cloned()
+            .collect())
     }
 
     async fn access(&self, operation: &str, context: &Context) -> Result<Access, ToolError> {
@@ -61,7 +71,10 @@ impl Handled for Note {
 
 /// Has only an entity for a rule.
 #[tool(operation = Write)]
-fn touch(#[input(entity(op = "update"))] one: Option<&Note>, #[input(entity(op = "update"), default = Vec::<u32>::new())] many: Vec<Note>) -> String {
+fn touch(
+    #[input(entity(op = "update"))] one: Option<&Note>,
+    #[input(entity(op = "update"), default = Vec::<u32>::new())] many: Vec<Note>,
+) -> String {
     one.into_iter().chain(&many).map(|note| &*note.text).collect::<Vec<_>>().join(" ")
 }
 
@@ -74,7 +87,12 @@ fn guarded(#[input(entity(op = "update"))] note: Note, address: Option<std::net:
 /// Drafts a note.
 #[tool(operation = Write, public)]
 fn draft(#[context] caller: &Account) -> Handle<Note> {
-    Handle::new(Note { id: None, owner: caller.name().unwrap_or("").into(), text: "new".into(), revision: 0 })
+    Handle::new(Note {
+        id: None,
+        owner: caller.name().unwrap_or("").into(),
+        text: "new".into(),
+        revision: 0,
+    })
 }
 
 /// Gives a handle to a note.
@@ -85,7 +103,11 @@ fn open(#[input(entity)] note: Handle<Note>) -> Handle<Note> {
 
 /// Changes a note without returning it.
 #[tool(operation = Write)]
-fn edit(#[input(entity(op = "view"))] mut note: Handle<Note>, text: String, owner: Option<String>) -> Result<(), ToolError> {
+fn edit(
+    #[input(entity(op = "view"))] mut note: Handle<Note>,
+    text: String,
+    owner: Option<String>,
+) -> Result<(), ToolError> {
     (note.text, note.owner) = (text, owner.unwrap_or(note.owner.clone()));
     if note.text == "fail" { Err(ToolError::runtime("failed")) } else { Ok(()) }
 }
@@ -114,10 +136,21 @@ fn queries(#[context] notes: &Notes) -> Vec<Vec<u32>> {
 }
 
 pub fn builder() -> RegistryBuilder {
-    let rows = [("ada", "one"), ("ada", "two"), ("bob", "shared"), ("bob", "private"), ("ada", "locked"), ("ada", "broken"), ("bob", "loud")];
-    let rows = (1..).zip(rows).map(|(id, (owner, text))| (id, Note { id: Some(id), owner: owner.into(), text: text.into(), revision: 1 }));
+    let rows = [
+        ("ada", "one"),
+        ("ada", "two"),
+        ("bob", "shared"),
+        ("bob", "private"),
+        ("ada", "locked"),
+        ("ada", "broken"),
+        ("bob", "loud"),
+    ];
+    let rows = (1..).zip(rows).map(|(id, (owner, text))| {
+        (id, Note { id: Some(id), owner: owner.into(), text: text.into(), revision: 1 })
+    });
     let notes = Notes { rows: Mutex::new(rows.collect()), ..Notes::default() };
-    Registry::builder(tools![touch, guarded, draft, open, edit, save, edit_and_fail, queries]).state(notes)
+    Registry::builder(tools![touch, guarded, draft, open, edit, save, edit_and_fail, queries])
+        .state(notes)
 }
 
 struct Caller(Registry, Account);
@@ -147,18 +180,27 @@ impl Caller {
 #[test]
 fn an_id_gives_the_loaded_value_and_a_list_loads_in_one_query() {
     let ada = Caller::ada();
-    assert_eq!(outputs(ada.call("touch", json!({"one": "2", "many": [2, 1, 2]})))["result"], "two two one two");
+    assert_eq!(
+        outputs(ada.call("touch", json!({"one": "2", "many": [2, 1, 2]})))["result"],
+        "two two one two"
+    );
     assert_eq!(outputs(ada.call("queries", json!({})))["result"], json!([[2], [2, 1]]));
 }
 
 #[test]
 fn every_item_is_checked_and_passing_none_is_denied() {
     let ada = Caller::ada();
-    assert_eq!(ada.call("touch", json!({"many": [1, 3]})).unwrap_err().message(), "access denied: you may not update this note");
+    assert_eq!(
+        ada.call("touch", json!({"many": [1, 3]})).unwrap_err().message(),
+        "access denied: you may not update this note"
+    );
     for arguments in [json!({}), json!({"one": null, "many": []}), json!({"one": ""})] {
         assert_eq!(code(ada.call("touch", arguments)), Some(Code::Denied));
     }
-    assert_eq!(code(ada.other(Account::named("root").administrator()).call("touch", json!({"one": 1}))), Some(Code::Denied));
+    assert_eq!(
+        code(ada.other(Account::named("root").administrator()).call("touch", json!({"one": 1}))),
+        Some(Code::Denied)
+    );
 }
 
 #[test]
@@ -166,16 +208,25 @@ fn what_may_not_be_viewed_cannot_be_told_from_what_does_not_exist() {
     let ada = Caller::ada();
     let reply = |id| tool_core::result_json(&ada.call("touch", json!({"many": [1, id]})));
     assert_eq!([reply(4), reply(7)], [reply(99), reply(99)]);
-    assert_eq!(violations(ada.call("touch", json!({"many": [1, 4]}))), ["/many/1: is not the id of any note that you may view"]);
+    assert_eq!(
+        violations(ada.call("touch", json!({"many": [1, 4]}))),
+        ["/many/1: is not the id of any note that you may view"]
+    );
 }
 
 #[test]
 fn operations_apply_on_top_of_the_permission_and_before_the_rule() {
     let ada = Caller::ada();
     let guarded = |caller: &Caller, note| code(caller.call("guarded", json!({"note": note})));
-    assert_eq!([1, 3, 5, 6].map(|note| guarded(&ada, note)), [None, Some(Code::Denied), Some(Code::Denied), Some(Code::Internal)]);
+    assert_eq!(
+        [1, 3, 5, 6].map(|note| guarded(&ada, note)),
+        [None, Some(Code::Denied), Some(Code::Denied), Some(Code::Internal)]
+    );
     assert_eq!(guarded(&ada.other(Account::named("ada")), 1), Some(Code::Denied));
-    assert_eq!(code(ada.call("guarded", json!({"note": 3, "address": "x"}))), Some(Code::InvalidInput));
+    assert_eq!(
+        code(ada.call("guarded", json!({"note": 3, "address": "x"}))),
+        Some(Code::InvalidInput)
+    );
 }
 
 /// Asks for an operation that notes lack.
@@ -186,7 +237,10 @@ fn misspelt(#[input(entity(op = "updat"))] note: Note) {
 
 #[test]
 fn a_misspelt_operation_fails_before_any_call() {
-    assert!(Registry::new(tools![misspelt]).unwrap_err().faults()[0].ends_with("a note has no operation `updat`; did you mean `update`?"));
+    assert!(
+        Registry::new(tools![misspelt]).unwrap_err().faults()[0]
+            .ends_with("a note has no operation `updat`; did you mean `update`?")
+    );
 }
 
 #[test]
@@ -194,9 +248,15 @@ fn a_draft_is_changed_and_saved_through_one_handle() {
     let ada = Caller::ada();
     let drafted = outputs(ada.call("draft", json!({})));
     let note = &drafted["handle"];
-    assert_eq!((drafted.as_object().unwrap().len(), note.as_str().unwrap().len()), (2, "handle:".len() + 32));
+    assert_eq!(
+        (drafted.as_object().unwrap().len(), note.as_str().unwrap().len()),
+        (2, "handle:".len() + 32)
+    );
     ada.call("edit", json!({"note": note, "text": "changed"})).unwrap();
-    assert_eq!([(); 2].map(|()| outputs(ada.call("save", json!({"note": note})))["result"].clone()), [8, 8]);
+    assert_eq!(
+        [(); 2].map(|()| outputs(ada.call("save", json!({"note": note})))["result"].clone()),
+        [8, 8]
+    );
     assert_eq!(ada.text(&json!(8)), "changed");
     assert_eq!(ada.handle("open", json!({"note": note})), *note);
 }
@@ -205,7 +265,10 @@ fn a_draft_is_changed_and_saved_through_one_handle() {
 fn on_an_unsaved_entity_update_is_checked_as_create() {
     let ada = Caller::ada();
     let note = ada.handle("draft", json!({}));
-    assert_eq!(code(ada.other(Account::named("ada")).call("save", json!({"note": note}))), Some(Code::Denied));
+    assert_eq!(
+        code(ada.other(Account::named("ada")).call("save", json!({"note": note}))),
+        Some(Code::Denied)
+    );
 }
 
 #[test]
@@ -220,11 +283,27 @@ fn a_failed_call_leaves_the_handle_as_it_was() {
 #[test]
 fn a_handle_belongs_to_one_account_of_one_tenant_or_to_one_anonymous_session() {
     let ada = Caller::ada();
-    let owners = [Account::named("ada"), Account::named("bob"), Account::named("ada").in_tenant("north"), Account::anonymous().with_session("1"), Account::anonymous().with_session("2")];
+    let owners = [
+        Account::named("ada"),
+        Account::named("bob"),
+        Account::named("ada").in_tenant("north"),
+        Account::anonymous().with_session("1"),
+        Account::anonymous().with_session("2"),
+    ];
     for (index, owner) in owners.iter().enumerate() {
         let note = ada.other(owner.clone()).handle("draft", json!({}));
-        let can_use = |account: &Account| ada.other(account.clone()).call("edit", json!({"note": note, "text": "x"})).is_ok();
-        assert_eq!(owners.iter().enumerate().filter(|(_, account)| can_use(account)).map(|(user, _)| user).collect::<Vec<_>>(), [index]);
+        let can_use = |account: &Account| {
+            ada.other(account.clone()).call("edit", json!({"note": note, "text": "x"})).is_ok()
+        };
+        assert_eq!(
+            owners
+                .iter()
+                .enumerate()
+                .filter(|(_, account)| can_use(account))
+                .map(|(user, _)| user)
+                .collect::<Vec<_>>(),
+            [index]
+        );
         assert!(!can_use(&Account::anonymous()));
     }
     let ownerless = ada.other(Account::anonymous()).call("draft", json!({})).unwrap_err();
@@ -233,8 +312,12 @@ fn a_handle_belongs_to_one_account_of_one_tenant_or_to_one_anonymous_session() {
 
 #[test]
 fn a_handle_expires() {
-    let ada = Caller(builder().handle_lifetime(Duration::ZERO).build().unwrap(), Account::named("ada"));
-    assert!(violations(ada.call("open", json!({"note": ada.handle("draft", json!({}))})))[0].contains("handles expire"));
+    let ada =
+        Caller(builder().handle_lifetime(Duration::ZERO).build().unwrap(), Account::named("ada"));
+    assert!(
+        violations(ada.call("open", json!({"note": ada.handle("draft", json!({}))})))[0]
+            .contains("handles expire")
+    );
 }
 
 #[test]

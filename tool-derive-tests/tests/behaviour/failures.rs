@@ -75,20 +75,34 @@ async fn any_other_error_and_any_panic_shows_only_a_reference() {
     let registry = registry(tools![direct, wrapped, converted, boxed, stringly, panicking]);
     for tool in registry.definitions() {
         let arguments = if tool.requires("public") { json!({"public": false}) } else { json!({}) };
-        let result = registry.call_async(&tool_core::Account::anonymous(), &tool.id, arguments).await;
+        let result =
+            registry.call_async(&tool_core::Account::anonymous(), &tool.id, arguments).await;
         assert!(!result_json(&result).contains("hunter2"), "{}", tool.id);
         let failure = result.unwrap_err();
-        assert_eq!(failure.to_string(), format!("internal error, reference {}", failure.reference().unwrap()));
-        assert!(failure.private_cause().unwrap().contains("hunter2") && failure.started(), "{failure:?}");
+        assert_eq!(
+            failure.to_string(),
+            format!("internal error, reference {}", failure.reference().unwrap())
+        );
+        assert!(
+            failure.private_cause().unwrap().contains("hunter2") && failure.started(),
+            "{failure:?}"
+        );
     }
 }
 
 #[test]
 fn an_error_enum_says_which_variants_are_public_and_a_mapper_finds_them_anywhere() {
     let tools = || tools![direct, wrapped, converted];
-    let codes = |registry: &Registry, public| ["direct", "wrapped", "converted"].map(|tool| code(call(registry, tool, json!({"public": public}))).unwrap());
+    let codes = |registry: &Registry, public| {
+        ["direct", "wrapped", "converted"]
+            .map(|tool| code(call(registry, tool, json!({"public": public}))).unwrap())
+    };
     assert_eq!(codes(&registry(tools()), true), [Code::Conflict, Code::Internal, Code::Internal]);
-    let mapped = Registry::builder(tools()).public_errors::<ShopError>().map_errors(|_| None).build().unwrap();
+    let mapped = Registry::builder(tools())
+        .public_errors::<ShopError>()
+        .map_errors(|_| None)
+        .build()
+        .unwrap();
     assert_eq!(codes(&mapped, true), [Code::Conflict; 3]);
     assert_eq!(codes(&mapped, false), [Code::Internal; 3]);
 }
@@ -109,16 +123,30 @@ fn each_failure_has_a_code_that_programs_can_act_on() {
     let registry = registry(tools![failing]);
     let fail = |how| call(&registry, "failing", json!({"how": how})).unwrap_err();
     let kinds = ["missing", "busy", "denied"].map(|how| (fail(how).code(), fail(how).category()));
-    assert_eq!(kinds, [(Code::NotFound, Category::Input), (Code::RetryLater, Category::Runtime), (Code::Denied, Category::Access)]);
+    assert_eq!(
+        kinds,
+        [
+            (Code::NotFound, Category::Input),
+            (Code::RetryLater, Category::Runtime),
+            (Code::Denied, Category::Access)
+        ]
+    );
     assert_eq!(json!(fail("busy"))["retry_after_ms"], 2000);
     assert_eq!(fail("other").violations()[0].path, "/lines/0");
     let unknown = call(&registry, "failling", json!({})).unwrap_err();
-    assert_eq!((unknown.code(), unknown.message()), (Code::UnknownTool, "there is no tool `failling`; did you mean `failing`?"));
+    assert_eq!(
+        (unknown.code(), unknown.message()),
+        (Code::UnknownTool, "there is no tool `failling`; did you mean `failing`?")
+    );
 }
 
 /// Takes types that check themselves.
 #[tool(operation = Read, access = |_| false)]
-fn connecting(peers: Vec<std::net::SocketAddr>, #[input(secret)] proxy: Option<Strict>, #[input(range(max = 9))] tries: u8) -> usize {
+fn connecting(
+    peers: Vec<std::net::SocketAddr>,
+    #[input(secret)] proxy: Option<Strict>,
+    #[input(range(max = 9))] tries: u8,
+) -> usize {
     peers.len() + usize::from(tries) + usize::from(proxy.is_some())
 }
 
@@ -137,7 +165,21 @@ impl TryFrom<String> for Strict {
 #[test]
 fn a_types_own_objection_is_an_input_failure_reported_with_the_rest() {
     let registry = registry(tools![connecting]);
-    let found = violations(call(&registry, "connecting", json!({"peers": ["192.0.2.1:1", "x"], "proxy": "hunter2", "tries": 10})));
-    assert_eq!(found, ["/tries: must be at most 9, got 10", "/peers/1: invalid socket address syntax", "/proxy: is not valid"]);
-    assert_eq!(code(call(&registry, "connecting", json!({"peers": ["x"], "tries": 1}))), Some(Code::InvalidInput));
+    let found = violations(call(
+        &registry,
+        "connecting",
+        json!({"peers": ["192.0.2.1:1", "x"], "proxy": "hunter2", "tries": 10}),
+    ));
+    assert_eq!(
+        found,
+        [
+            "/tries: must be at most 9, got 10",
+            "/peers/1: invalid socket address syntax",
+            "/proxy: is not valid"
+        ]
+    );
+    assert_eq!(
+        code(call(&registry, "connecting", json!({"peers": ["x"], "tries": 1}))),
+        Some(Code::InvalidInput)
+    );
 }

@@ -11,7 +11,15 @@ use crate::{call, code, holder, outputs, registry};
 
 /// Borrows everything.
 #[tool(operation = Read, public)]
-async fn borrowing<'a>(text: &'a str, maybe: Option<&str>, list: &[u8], one: &u8, some: Option<&[u8]>, cow: Cow<'_, str>, path: &Path) -> (&'a str, String) {
+async fn borrowing<'a>(
+    text: &'a str,
+    maybe: Option<&str>,
+    list: &[u8],
+    one: &u8,
+    some: Option<&[u8]>,
+    cow: Cow<'_, str>,
+    path: &Path,
+) -> (&'a str, String) {
     tokio::task::yield_now().await;
     (text, format!("{maybe:?} {list:?} {one} {some:?} {cow} {}", path.display()))
 }
@@ -19,9 +27,16 @@ async fn borrowing<'a>(text: &'a str, maybe: Option<&str>, list: &[u8], one: &u8
 #[tokio::test]
 async fn borrowed_parameters_survive_escapes_and_waiting() {
     let (registry, account) = (registry(tools![borrowing]), Account::anonymous());
-    let arguments = json!({"text": "a\"\n", "list": [1], "one": 2, "some": [3], "cow": "c", "path": "p"});
-    assert_eq!(outputs(registry.call_async(&account, "borrowing", &arguments).await), json!({"result": ["a\"\n", "None [1] 2 Some([3]) c p"]}));
-    assert_eq!(call(&registry, "borrowing", arguments).unwrap_err().message(), "`borrowing` is async; call it with `call_async`");
+    let arguments =
+        json!({"text": "a\"\n", "list": [1], "one": 2, "some": [3], "cow": "c", "path": "p"});
+    assert_eq!(
+        outputs(registry.call_async(&account, "borrowing", &arguments).await),
+        json!({"result": ["a\"\n", "None [1] 2 Some([3]) c p"]})
+    );
+    assert_eq!(
+        call(&registry, "borrowing", arguments).unwrap_err().message(),
+        "`borrowing` is async; call it with `call_async`"
+    );
     assert!(!registry.blocks("borrowing"));
 }
 
@@ -38,7 +53,13 @@ impl SendHTTPMail {
         self.sent.fetch_add(copies, Ordering::Relaxed) + copies
     }
 
-    async fn check_access(&self, caller: &Account, copies: u32, to: &str, cc: Option<&str>) -> Result<Access, ToolError> {
+    async fn check_access(
+        &self,
+        caller: &Account,
+        copies: u32,
+        to: &str,
+        cc: Option<&str>,
+    ) -> Result<Access, ToolError> {
         Ok(Access::allowed_if(copies < 3 && cc.is_none()).or(caller.is(to)))
     }
 }
@@ -47,8 +68,13 @@ impl SendHTTPMail {
 async fn an_invoke_impl_is_one_tool_with_state() {
     let mailer = Arc::new(SendHTTPMail::default());
     let (registry, ada) = (registry(mailer.clone()), holder(&["send mail"]));
-    let send = |to, copies| registry.call_async(&ada, "send_http_mail", json!({"to": to, "copies": copies}));
-    assert_eq!([code(send("bob", 2).await), code(send("bob", 3).await), code(send("ada", 3).await)], [None, Some(Code::Denied), None]);
+    let send = |to, copies| {
+        registry.call_async(&ada, "send_http_mail", json!({"to": to, "copies": copies}))
+    };
+    assert_eq!(
+        [code(send("bob", 2).await), code(send("bob", 3).await), code(send("ada", 3).await)],
+        [None, Some(Code::Denied), None]
+    );
     assert_eq!(mailer.sent.load(Ordering::Relaxed), 5);
     assert_eq!(registry.definition("send_http_mail").unwrap().description, "Sends mail.");
     assert!(registry.blocks("send_http_mail"));
@@ -100,7 +126,10 @@ where
 #[test]
 fn a_service_offers_only_its_marked_methods() {
     let registry = registry(Shop::<u32, 3> { stock: 5 });
-    assert_eq!(registry.definitions().map(|tool| &*tool.id).collect::<Vec<_>>(), ["name", "shop:take"]);
+    assert_eq!(
+        registry.definitions().map(|tool| &*tool.id).collect::<Vec<_>>(),
+        ["name", "shop:take"]
+    );
     assert_eq!(outputs(call(&registry, "shop_take", json!({"amount": 3}))), json!({"result": 2}));
     assert_eq!(code(call(&registry, "shop:take", json!({"amount": 4}))), Some(Code::Denied));
     assert_eq!(outputs(call(&registry, "name", json!({}))), json!({"result": "shop"}));
@@ -113,7 +142,14 @@ fn a_service_can_be_listed_before_it_has_an_instance() {
     let definitions = listed().build_without_state().unwrap();
     let failure = call(&definitions, "shop:take", json!({"amount": 1})).unwrap_err();
     assert_eq!((failure.code(), failure.started()), (Code::Internal, false));
-    assert!(call(&listed().state(Shop::<u32, 3> { stock: 5 }).build().unwrap(), "shop:take", json!({"amount": 1})).is_ok());
+    assert!(
+        call(
+            &listed().state(Shop::<u32, 3> { stock: 5 }).build().unwrap(),
+            "shop:take",
+            json!({"amount": 1})
+        )
+        .is_ok()
+    );
 }
 
 mod inner {
@@ -128,13 +164,24 @@ mod inner {
 fn a_function_stays_callable_and_its_tool_follows_an_import() {
     use inner::increment as renamed;
     assert_eq!(renamed(1), 2);
-    assert_eq!(outputs(call(&registry(tools![renamed]), "increment", json!({"n": 1}))), json!({"result": 2}));
+    assert_eq!(
+        outputs(call(&registry(tools![renamed]), "increment", json!({"n": 1}))),
+        json!({"result": 2})
+    );
 }
 
 #[test]
 fn discovery_finds_the_free_tools_of_this_crate_and_names_both_of_a_pair() {
-    let faults = Registry::builder(discover!().with(tools![inner::increment])).build_without_state().unwrap_err();
-    let about = |id: &str| faults.faults().iter().filter(|fault| fault.starts_with(&format!("`{id}`"))).collect::<Vec<_>>();
+    let faults = Registry::builder(discover!().with(tools![inner::increment]))
+        .build_without_state()
+        .unwrap_err();
+    let about = |id: &str| {
+        faults
+            .faults()
+            .iter()
+            .filter(|fault| fault.starts_with(&format!("`{id}`")))
+            .collect::<Vec<_>>()
+    };
     assert_eq!(about("increment")[0].matches("forms.rs:").count(), 2);
     assert!(about("borrowing").is_empty());
 }
@@ -164,9 +211,26 @@ async fn a_rule_is_a_closure_plain_or_async_or_a_path() {
     let registry = registry(tools![gated, by_path, fallible].state(vec!["ada".to_owned()]));
     let (ada, bob) = (Account::named("ada"), Account::named("bob"));
     for tool in ["gated", "by_path"] {
-        assert_eq!([code(registry.call_async(&ada, tool, ()).await), code(registry.call_async(&bob, tool, ()).await)], [None, Some(Code::Denied)]);
+        assert_eq!(
+            [
+                code(registry.call_async(&ada, tool, ()).await),
+                code(registry.call_async(&bob, tool, ()).await)
+            ],
+            [None, Some(Code::Denied)]
+        );
     }
-    let fallible = async |text| code(registry.call_async(&bob, "fallible", json!({"code": text})).await);
-    assert_eq!([fallible("2").await, fallible("1").await, fallible("x").await], [None, Some(Code::Denied), Some(Code::Internal)]);
-    assert_eq!([registry.list_async(&ada).await.len(), registry.list_async(&bob).await.len(), registry.list(&ada).len()], [3, 2, 2]);
+    let fallible =
+        async |text| code(registry.call_async(&bob, "fallible", json!({"code": text})).await);
+    assert_eq!(
+        [fallible("2").await, fallible("1").await, fallible("x").await],
+        [None, Some(Code::Denied), Some(Code::Internal)]
+    );
+    assert_eq!(
+        [
+            registry.list_async(&ada).await.len(),
+            registry.list_async(&bob).await.len(),
+            registry.list(&ada).len()
+        ],
+        [3, 2, 2]
+    );
 }

@@ -21,7 +21,13 @@ mod shadowed {
 
     /// Uses the names that the emitted code does.
     #[::tool_core::tool(operation = Read, permission = "a", access = |caller| call + verdict + value0 > 0)]
-    pub fn tools(#[input(range(max = 9))] call: u8, verdict: u8, value0: u8, #[input(length(max = 2))] tools: &[u8], this: u8) -> u8 {
+    pub fn tools(
+        #[input(range(max = 9))] call: u8,
+        verdict: u8,
+        value0: u8,
+        #[input(length(max = 2))] tools: &[u8],
+        this: u8,
+    ) -> u8 {
         call + verdict + value0 + tools[0] + this
     }
 }
@@ -29,7 +35,10 @@ mod shadowed {
 #[test]
 fn the_users_names_shadow_nothing() {
     let arguments = json!({"call": 1, "verdict": 2, "value0": 3, "tools": [4], "this": 5});
-    assert_eq!(outputs(registry(tools![shadowed::tools]).call(&holder(&["a"]), "tools", arguments)), json!({"result": 15}));
+    assert_eq!(
+        outputs(registry(tools![shadowed::tools]).call(&holder(&["a"]), "tools", arguments)),
+        json!({"result": 15})
+    );
 }
 
 /// Has keywords for names.
@@ -45,7 +54,10 @@ fn r#match(r#type: u8) -> u8 {
 fn raw_identifiers_lose_their_prefix() {
     let registry = registry(tools![r#match]);
     assert_eq!(outputs(call(&registry, "match", json!({"type": 1}))), json!({"result": 1}));
-    assert_eq!(registry.definition("match").unwrap().input_schema["properties"]["type"]["description"], "The kind.");
+    assert_eq!(
+        registry.definition("match").unwrap().input_schema["properties"]["type"]["description"],
+        "The kind."
+    );
 }
 
 macro_rules! getter {
@@ -78,7 +90,10 @@ service!(Holder);
 fn a_tool_can_come_from_macro_rules() {
     let registry = registry(tools![measure].with(Holder(7)));
     let measured = |text| code(registry.call(&holder(&["a"]), "measure", json!({"text": text})));
-    assert_eq!(["abc", "", "abcd"].map(measured), [None, Some(Code::Denied), Some(Code::InvalidInput)]);
+    assert_eq!(
+        ["abc", "", "abcd"].map(measured),
+        [None, Some(Code::Denied), Some(Code::InvalidInput)]
+    );
     assert_eq!(registry.definition("measure").unwrap().description, "Measures.");
     assert_eq!(outputs(call(&registry, "value", json!({}))), json!({"result": 7}));
 }
@@ -102,7 +117,15 @@ fn the_crate_can_be_renamed_and_texts_can_be_constants() {
 }
 
 /// The emitted code passes the strictest lints, or this does not compile.
-#[deny(warnings, missing_docs, unused, rust_2018_idioms, unused_qualifications, unused_results, missing_debug_implementations)]
+#[deny(
+    warnings,
+    missing_docs,
+    unused,
+    rust_2018_idioms,
+    unused_qualifications,
+    unused_results,
+    missing_debug_implementations
+)]
 #[deny(clippy::all, clippy::pedantic, clippy::nursery, clippy::unwrap_used, clippy::panic)]
 pub mod strict {
     use tool_core::tool;

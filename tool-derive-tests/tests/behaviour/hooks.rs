@@ -4,7 +4,9 @@ use std::sync::{Arc, Mutex};
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use tool_core::{Account, AuditEvent, Call, Code, Hook, Outputs, Registry, ToolError, json, tool, tools};
+use tool_core::{
+    Account, AuditEvent, Call, Code, Hook, Outputs, Registry, ToolError, json, tool, tools,
+};
 
 use crate::{code, holder, outputs};
 
@@ -28,16 +30,27 @@ struct Watcher(Arc<Mutex<Vec<String>>>);
 
 impl Hook for Watcher {
     fn before(&self, call: &Call<'_>) -> Result<(), ToolError> {
-        if call.get::<&str>("name")? == "boss" { Err(ToolError::access("not the boss")) } else { Ok(()) }
+        if call.get::<&str>("name")? == "boss" {
+            Err(ToolError::access("not the boss"))
+        } else {
+            Ok(())
+        }
     }
 
     fn redact(&self, call: &Call<'_>, outputs: &mut Outputs) {
-        let masked = if call.get::<&str>("name").unwrap() == "sloppy" { json!("***") } else { json!(0) };
+        let masked =
+            if call.get::<&str>("name").unwrap() == "sloppy" { json!("***") } else { json!(0) };
         outputs.edit(|fields| fields["salary"] = masked);
     }
 
     fn audit(&self, event: &AuditEvent<'_>) {
-        self.0.lock().unwrap().push(format!("{:?} {} {} {:?}", event.account.tenant(), event.tool, event.decision, event.code));
+        self.0.lock().unwrap().push(format!(
+            "{:?} {} {} {:?}",
+            event.account.tenant(),
+            event.tool,
+            event.decision,
+            event.code
+        ));
         assert!(event.code.is_some(), "a hook that panics here changes nothing");
     }
 }

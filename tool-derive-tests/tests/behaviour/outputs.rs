@@ -21,7 +21,11 @@ struct Report {
 /// Reports.
 #[tool(operation = Read, public)]
 fn report(score: u8, divisor: Option<f64>) -> Report {
-    Report { score, ratio: 0.1, samples: divisor.iter().flat_map(|divisor| [None, Some(0.0 / divisor)]).collect() }
+    Report {
+        score,
+        ratio: 0.1,
+        samples: divisor.iter().flat_map(|divisor| [None, Some(0.0 / divisor)]).collect(),
+    }
 }
 
 /// Gives nothing.
@@ -65,7 +69,12 @@ fn a_struct_is_its_fields_unit_is_nothing_and_all_else_is_one_output() {
     for (tool, arguments, expected) in rows {
         let schema = &registry.definition(tool).unwrap().output_schema;
         assert_eq!(outputs(call(&registry, tool, arguments)), expected);
-        assert!(jsonschema::is_valid(schema, &expected) && schema["type"] == "object" && !schema.to_string().contains("format"), "{schema}");
+        assert!(
+            jsonschema::is_valid(schema, &expected)
+                && schema["type"] == "object"
+                && !schema.to_string().contains("format"),
+            "{schema}"
+        );
     }
     assert!(call(&registry, "raw", json!({"text": "[null]"})).is_err());
 }
@@ -73,16 +82,25 @@ fn a_struct_is_its_fields_unit_is_nothing_and_all_else_is_one_output() {
 #[test]
 fn nan_and_a_broken_constraint_are_runtime_failures_that_name_the_field() {
     let registry = registry(tools![report]);
-    for (arguments, words) in [(json!({"score": 1, "divisor": 0}), "`/samples/1` is not a finite number"), (json!({"score": 101}), "`/score` breaks its schema")] {
+    for (arguments, words) in [
+        (json!({"score": 1, "divisor": 0}), "`/samples/1` is not a finite number"),
+        (json!({"score": 101}), "`/score` breaks its schema"),
+    ] {
         let failure = call(&registry, "report", arguments).unwrap_err();
-        assert!(failure.category() == Category::Runtime && failure.message().contains(words), "{failure}");
+        assert!(
+            failure.category() == Category::Runtime && failure.message().contains(words),
+            "{failure}"
+        );
     }
 }
 
 /// Gives one of each.
 #[tool(operation = Read, public)]
 fn media() -> Content {
-    Content::text("a").and(Content::image("image/png", b"b")).and(Content::audio("audio/wav", b"c")).and(Content::file("d.csv", "text/csv", b"d"))
+    Content::text("a")
+        .and(Content::image("image/png", b"b"))
+        .and(Content::audio("audio/wav", b"c"))
+        .and(Content::file("d.csv", "text/csv", b"d"))
 }
 
 #[test]

@@ -18,7 +18,8 @@ fn schema_of(field: &str) -> Result<Value, ToolError> {
 #[tool(operation = Write, permission = "edit")]
 fn set(
     #[input(refine(async |_, field| schema_of(field)))] value: Option<Value>,
-    #[input(length(max = 7), refine(|caller, note| json!({"enum": ["count", "broken", "invalid", "very long", note.text, caller.name()]})))] field: &str,
+    #[input(length(max = 7), refine(|caller, note| json!({"enum": ["count", "broken", "invalid", "very long", note.text, caller.name()]})))]
+    field: &str,
     #[input(entity(op = "update"))] note: Note,
     #[input(secret, refine(|_, field| json!({"const": field})))] pin: Option<String>,
 ) -> Option<Value> {
@@ -38,22 +39,37 @@ fn set_as_ada(arguments: &str) -> tool_core::CallResult {
 fn conversion_uses_the_refined_schema_whatever_the_order_of_the_arguments() {
     assert_eq!(outputs(set_as_ada(r#"{"value": "3", "field": "COUNT", "note": 1}"#))["result"], 3);
     assert_eq!(outputs(set_as_ada(r#"{"note": 1, "field": "one", "value": 3}"#))["result"], "3");
-    assert_eq!(outputs(set_as_ada(r#"{"note": 1, "field": "count", "value": ""}"#))["result"], Value::Null);
-    assert_eq!(violations(set_as_ada(r#"{"value": 6, "field": "count", "note": 1}"#)), ["/value: must be at most 5, got 6"]);
+    assert_eq!(
+        outputs(set_as_ada(r#"{"note": 1, "field": "count", "value": ""}"#))["result"],
+        Value::Null
+    );
+    assert_eq!(
+        violations(set_as_ada(r#"{"value": 6, "field": "count", "note": 1}"#)),
+        ["/value: must be at most 5, got 6"]
+    );
 }
 
 #[test]
 fn a_refiner_sees_the_account_and_loaded_entities_and_can_only_narrow() {
     assert!(set_as_ada(r#"{"note": 2, "field": "ada"}"#).is_ok());
     assert!(set_as_ada(r#"{"note": 2, "field": "one"}"#).is_err());
-    assert_eq!(violations(set_as_ada(r#"{"note": 2, "field": "very long"}"#)), ["/field: must have at most 7 characters, got 9"]);
+    assert_eq!(
+        violations(set_as_ada(r#"{"note": 2, "field": "very long"}"#)),
+        ["/field: must have at most 7 characters, got 9"]
+    );
 }
 
 #[test]
 fn a_refiner_never_sees_what_is_at_fault_or_may_not_be_viewed() {
-    assert_eq!(violations(set_as_ada(r#"{"note": 4, "field": "broken", "value": 1}"#)), ["/note: is not the id of any note that you may view"]);
+    assert_eq!(
+        violations(set_as_ada(r#"{"note": 4, "field": "broken", "value": 1}"#)),
+        ["/note: is not the id of any note that you may view"]
+    );
     assert_eq!(violations(set_as_ada(r#"{"note": 1, "field": "other", "value": []}"#)).len(), 1);
-    assert_eq!(violations(set_as_ada(r#"{"note": 1, "field": "one", "pin": "hunter2"}"#)), [r#"/pin: must be "one""#]);
+    assert_eq!(
+        violations(set_as_ada(r#"{"note": 1, "field": "one", "pin": "hunter2"}"#)),
+        [r#"/pin: must be "one""#]
+    );
 }
 
 #[test]
@@ -68,11 +84,24 @@ fn a_refiner_that_fails_is_a_masked_runtime_failure() {
 #[tokio::test]
 async fn a_caller_can_ask_for_the_refined_schema_under_the_same_checks() {
     let (registry, ada) = (registry(), holder(&["edit"]));
-    let ask = async |account: &Account, so_far| registry.request(account, "set", so_far).refined_schema().await.map_err(|failure| failure.code());
-    assert_eq!(ask(&ada, json!({})).await.as_ref(), Ok(&registry.definition("set").unwrap().input_schema));
-    let refined = ask(&ada, json!({"note": 1, "field": "count", "value": "not yet"})).await.unwrap();
+    let ask = async |account: &Account, so_far| {
+        registry
+            .request(account, "set", so_far)
+            .refined_schema()
+            .await
+            .map_err(|failure| failure.code())
+    };
+    assert_eq!(
+        ask(&ada, json!({})).await.as_ref(),
+        Ok(&registry.definition("set").unwrap().input_schema)
+    );
+    let refined =
+        ask(&ada, json!({"note": 1, "field": "count", "value": "not yet"})).await.unwrap();
     assert_eq!(refined["properties"]["value"], json!({"type": "integer", "maximum": 5}));
-    assert_eq!((&refined["properties"]["field"]["maxLength"], &refined["properties"]["field"]["enum"][4]), (&json!(7), &json!("one")));
+    assert_eq!(
+        (&refined["properties"]["field"]["maxLength"], &refined["properties"]["field"]["enum"][4]),
+        (&json!(7), &json!("one"))
+    );
     assert_eq!(ask(&holder(&[]), json!({"note": 1})).await, Err(Code::Denied));
     assert_eq!(ask(&ada, json!({"note": 3})).await, Err(Code::Denied));
     assert_eq!(ask(&ada, json!({"note": 4})).await, Err(Code::InvalidInput));

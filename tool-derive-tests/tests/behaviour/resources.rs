@@ -2,7 +2,10 @@
 
 use std::sync::{Arc, Mutex};
 
-use tool_core::{Access, Account, Cancellation, Code, Context, Entity, Failure, Registry, Resource, ToolError, json, tool, tools};
+use tool_core::{
+    Access, Account, Cancellation, Code, Context, Entity, Failure, Registry, Resource, ToolError,
+    json, tool, tools,
+};
 
 use crate::{code, holder};
 
@@ -28,7 +31,11 @@ impl Resource for Transaction {
 
     async fn finish(self, outcome: Result<(), &Failure>) -> Result<(), ToolError> {
         let steps = self.steps.into_inner().unwrap().join(" ");
-        self.journal.0.lock().unwrap().push(format!("{steps}: {:?}", outcome.map_err(Failure::code)));
+        self.journal
+            .0
+            .lock()
+            .unwrap()
+            .push(format!("{steps}: {:?}", outcome.map_err(Failure::code)));
         if steps.ends_with("unlucky") { Err(ToolError::conflict("cannot commit")) } else { Ok(()) }
     }
 }
@@ -89,11 +96,21 @@ async fn work(
 #[tool(operation = Read, public)]
 fn idle() {}
 
-async fn journal(account: Account, tool: &str, end: &str, confirms: bool) -> (Option<Code>, Vec<String>) {
+async fn journal(
+    account: Account,
+    tool: &str,
+    end: &str,
+    confirms: bool,
+) -> (Option<Code>, Vec<String>) {
     let (journal, cancellation) = (Journal::default(), Cancellation::new());
     let tools = tools![work, step, idle].state(journal.clone()).state(cancellation.clone());
-    let registry = Registry::builder(tools).resource::<Transaction>().ignore_keys(["_row", "end"]).build().unwrap();
-    let request = registry.request(&account, tool, json!({"_row": 1, "end": end})).cancellation(cancellation);
+    let registry = Registry::builder(tools)
+        .resource::<Transaction>()
+        .ignore_keys(["_row", "end"])
+        .build()
+        .unwrap();
+    let request =
+        registry.request(&account, tool, json!({"_row": 1, "end": end})).cancellation(cancellation);
     let result = request.confirm_if_destructive(confirms).send_async().await;
     (code(result), journal.0.lock().unwrap().clone())
 }
@@ -114,7 +131,11 @@ async fn every_step_shares_one_resource_that_commits_only_on_success() {
     ];
     for (end, expected, steps) in rows {
         let entry = format!("load refine access{steps}: {:?}", expected.map_or(Ok(()), Err));
-        assert_eq!(journal(holder(&["work"]), "work", end, false).await, (expected, vec![entry]), "{end}");
+        assert_eq!(
+            journal(holder(&["work"]), "work", end, false).await,
+            (expected, vec![entry]),
+            "{end}"
+        );
     }
 }
 
@@ -124,10 +145,14 @@ async fn a_commit_that_fails_fails_the_call() {
 }
 
 #[tokio::test]
-async fn nothing_opens_for_a_denied_caller_or_a_tool_that_needs_none_or_stays_open_for_an_approval() {
+async fn nothing_opens_for_a_denied_caller_or_a_tool_that_needs_none_or_stays_open_for_an_approval()
+{
     assert_eq!(journal(holder(&[]), "work", "fine", false).await, (Some(Code::Denied), vec![]));
     assert_eq!(journal(holder(&[]), "idle", "", false).await, (None, vec![]));
-    assert_eq!(journal(holder(&["work"]), "work", "fine", true).await.1, ["load refine access: Err(NeedsConfirmation)"]);
+    assert_eq!(
+        journal(holder(&["work"]), "work", "fine", true).await.1,
+        ["load refine access: Err(NeedsConfirmation)"]
+    );
 }
 
 /// Wants the resource too early.
@@ -138,5 +163,8 @@ fn early(#[context] transaction: &Transaction) {
 
 #[test]
 fn a_gate_cannot_use_a_resource() {
-    assert!(Registry::builder(tools![early]).resource::<Transaction>().build().unwrap_err().faults()[0].contains("opens only after them"));
+    assert!(
+        Registry::builder(tools![early]).resource::<Transaction>().build().unwrap_err().faults()[0]
+            .contains("opens only after them")
+    );
 }

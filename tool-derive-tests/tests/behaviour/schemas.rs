@@ -49,8 +49,10 @@ fn everything(
     to: Option<Address>,
     /// Which box.
     size: Maybe,
-    #[input(default = 10, range(min = 1), example = 20, label = "Page size", rename = "per_page")] limit: u32,
-    #[input(length(max = MOST), inner(length(equal = 2), regex(pattern = "^[a-z]+$")), default = ["ab"])] codes: Vec<String>,
+    #[input(default = 10, range(min = 1), example = 20, label = "Page size", rename = "per_page")]
+    limit: u32,
+    #[input(length(max = MOST), inner(length(equal = 2), regex(pattern = "^[a-z]+$")), default = ["ab"])]
+    codes: Vec<String>,
     #[input(inner(range(min = -0.5, max = 5_000_000_000)), default)] weights: HashMap<String, f64>,
     #[input(email)] mail: Option<&str>,
     #[input(default = Size::Large)] fallback: Size,
@@ -72,15 +74,22 @@ fn uptime() -> u64 {
 #[test]
 fn inputs_are_published_in_the_shape_that_every_client_takes() {
     let registry = registry(tools![everything, uptime]);
-    insta::assert_snapshot!(format!("{:#}", registry.definition("everything").unwrap().input_schema));
-    assert_eq!(registry.definition("uptime").unwrap().input_schema.to_string(), r#"{"type":"object","properties":{},"additionalProperties":false}"#);
+    insta::assert_snapshot!(format!(
+        "{:#}",
+        registry.definition("everything").unwrap().input_schema
+    ));
+    assert_eq!(
+        registry.definition("uptime").unwrap().input_schema.to_string(),
+        r#"{"type":"object","properties":{},"additionalProperties":false}"#
+    );
 }
 
 #[test]
 fn null_and_empty_let_defaults_apply_at_every_level() {
     let registry = registry(tools![everything]);
     let given = json!({"per_page": null, "size": "", "fallback": "", "to": {"title": "", "format": null, "default": null}});
-    let expected = r#"Some(Address { title: "", format: None, default: Some(5) }) None 10 Large None"#;
+    let expected =
+        r#"Some(Address { title: "", format: None, default: Some(5) }) None 10 Large None"#;
     assert_eq!(outputs(call(&registry, "everything", given))["result"], expected);
 }
 
@@ -90,14 +99,35 @@ fn what_is_advertised_is_enforced_and_so_is_the_range_of_the_type() {
         "per_page": 4_294_967_296_u64, "codes": ["abc", "A1"], "weights": {"a": -1}, "mail": "ada", "points": [["a", 1e300], [1.5, 1]],
         "tree": {"children": [{"children": [], "parnet": null}]}, "id": -1,
     });
-    let paths: Vec<_> = violations(call(&registry(tools![everything]), "everything", given)).iter().map(|text| text.split(':').next().unwrap().to_owned()).collect();
-    assert_eq!(paths, ["/per_page", "/codes/0", "/codes/1", "/weights/a", "/mail", "/points/0/1", "/points/1/0", "/tree/children/0/parnet", "/id"]);
+    let paths: Vec<_> = violations(call(&registry(tools![everything]), "everything", given))
+        .iter()
+        .map(|text| text.split(':').next().unwrap().to_owned())
+        .collect();
+    assert_eq!(
+        paths,
+        [
+            "/per_page",
+            "/codes/0",
+            "/codes/1",
+            "/weights/a",
+            "/mail",
+            "/points/0/1",
+            "/points/1/0",
+            "/tree/children/0/parnet",
+            "/id"
+        ]
+    );
 }
 
 #[test]
 fn a_large_id_comes_as_digits_and_never_as_a_float() {
     let registry = registry(tools![everything]);
-    assert!(outputs(call(&registry, "everything", json!({"id": "9007199254740993"})))["result"].as_str().unwrap().ends_with("Some(9007199254740993)"));
+    assert!(
+        outputs(call(&registry, "everything", json!({"id": "9007199254740993"})))["result"]
+            .as_str()
+            .unwrap()
+            .ends_with("Some(9007199254740993)")
+    );
     assert!(call(&registry, "everything", json!({"id": 9_007_199_254_740_994.0})).is_err());
 }
 
@@ -107,7 +137,9 @@ struct Patch {
     note: Option<Option<String>>,
 }
 
-fn present<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Option<String>>, D::Error> {
+fn present<'de, D: serde::Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<Option<String>>, D::Error> {
     Option::deserialize(deserializer).map(Some)
 }
 
@@ -120,9 +152,18 @@ fn patching(due: Option<Option<u8>>, patch: Option<Patch>) -> String {
 #[test]
 fn a_double_option_tells_null_from_absent() {
     let registry = registry(tools![patching]);
-    assert_eq!(outputs(call(&registry, "patching", json!({"due": null, "patch": {"note": null}})))["result"], "Some(None) Some(Some(None))");
-    assert_eq!(outputs(call(&registry, "patching", json!({"patch": {}})))["result"], "None Some(None)");
-    assert_eq!(registry.definition("patching").unwrap().input_schema["properties"]["due"]["type"], json!(["integer", "null"]));
+    assert_eq!(
+        outputs(call(&registry, "patching", json!({"due": null, "patch": {"note": null}})))["result"],
+        "Some(None) Some(Some(None))"
+    );
+    assert_eq!(
+        outputs(call(&registry, "patching", json!({"patch": {}})))["result"],
+        "None Some(None)"
+    );
+    assert_eq!(
+        registry.definition("patching").unwrap().input_schema["properties"]["due"]["type"],
+        json!(["integer", "null"])
+    );
 }
 
 #[derive(Deserialize, Serialize, JsonSchema)]
@@ -157,7 +198,10 @@ fn the_types_of_well_known_crates_work_in_both_directions() {
     for field in value.as_object().unwrap().keys() {
         let mut broken = value.clone();
         broken[field] = json!("soon");
-        assert_eq!(call(&registry, "foreign", json!({"value": broken})).unwrap_err().violations()[0].path, format!("/value/{field}"));
+        assert_eq!(
+            call(&registry, "foreign", json!({"value": broken})).unwrap_err().violations()[0].path,
+            format!("/value/{field}")
+        );
     }
     let returned = outputs(call(&registry, "foreign", json!({"value": value})));
     value["link"] = json!("https://example.com/?a[]=1");

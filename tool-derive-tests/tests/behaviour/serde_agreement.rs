@@ -86,7 +86,9 @@ impl Internal {
         match self {
             Self::Unit => 0,
             Self::Limited(limited) => limited.n.unwrap_or(0),
-            Self::Nested { inner, ratio } => inner.largest() + if ratio.is_finite() { 0 } else { 99 },
+            Self::Nested { inner, ratio } => {
+                inner.largest() + if ratio.is_finite() { 0 } else { 99 }
+            }
         }
     }
 }
@@ -94,12 +96,32 @@ impl Internal {
 /// Gives back what it gets, having made sure that every constraint holds.
 #[tool(operation = Read, public)]
 fn mixed(value: Mixed) -> Mixed {
-    let external = value.external.iter().filter_map(|each| if let External::Limited(limited) = each { Some(limited) } else { None });
-    let adjacent = value.adjacent.iter().filter_map(|each| if let Adjacent::Limited(limited) = each { Some(limited) } else { None });
-    let limited = value.limited.iter().chain(value.by_number.values()).chain(external).chain(adjacent).filter_map(|limited| limited.n);
-    let small = value.untagged.iter().filter_map(|each| if let Untagged::Small { n } = each { Some(*n) } else { None });
-    let flattened = value.flattened.iter().flat_map(|each| [each.count.0.into(), each.shape.largest()]);
-    assert!(limited.chain(small).chain(flattened).chain(value.internal.iter().map(Internal::largest)).all(|n| n <= 10));
+    let external = value.external.iter().filter_map(|each| {
+        if let External::Limited(limited) = each { Some(limited) } else { None }
+    });
+    let adjacent = value.adjacent.iter().filter_map(|each| {
+        if let Adjacent::Limited(limited) = each { Some(limited) } else { None }
+    });
+    let limited = value
+        .limited
+        .iter()
+        .chain(value.by_number.values())
+        .chain(external)
+        .chain(adjacent)
+        .filter_map(|limited| limited.n);
+    let small = value
+        .untagged
+        .iter()
+        .filter_map(|each| if let Untagged::Small { n } = each { Some(*n) } else { None });
+    let flattened =
+        value.flattened.iter().flat_map(|each| [each.count.0.into(), each.shape.largest()]);
+    assert!(
+        limited
+            .chain(small)
+            .chain(flattened)
+            .chain(value.internal.iter().map(Internal::largest))
+            .all(|n| n <= 10)
+    );
     value
 }
 
@@ -112,11 +134,20 @@ fn each_known_gap_is_closed() {
         (json!({"untagged": {"n": 999}}), "/value/untagged/n: must be at most 10"),
         (json!({"untagged": {"n": 1, "unit": "kg"}}), "/value/untagged/unit: is not a known key"),
         (json!({"untagged": [999]}), "/value/untagged: must be an object with `n`"),
-        (json!({"internal": {"n": 11, "kind": "limited"}}), "/value/internal/n: must be at most 10"),
+        (
+            json!({"internal": {"n": 11, "kind": "limited"}}),
+            "/value/internal/n: must be at most 10",
+        ),
         (json!({"internal": {"kind": "unit", "n": 1}}), "/value/internal/n: is not a known key"),
         (json!({"external": {"limted": {}}}), "/value/external: must be"),
-        (json!({"flattened": {"count": 11, "kind": "unit"}}), "/value/flattened/count: must be at most 10"),
-        (json!({"flattened": {"count": 1, "kind": "limited", "ratio": 1}}), "/value/flattened/ratio: is not a known key"),
+        (
+            json!({"flattened": {"count": 11, "kind": "unit"}}),
+            "/value/flattened/count: must be at most 10",
+        ),
+        (
+            json!({"flattened": {"count": 1, "kind": "limited", "ratio": 1}}),
+            "/value/flattened/ratio: is not a known key",
+        ),
         (json!({"by_number": {"1": {}, "01": {}}}), "/value/by_number/01: is not a valid key"),
         (json!({"by_number": {"x": {}}}), "/value/by_number/x: is not a known key"),
         (json!({"set": [1, "1"]}), "/value/set: must not repeat"),
@@ -132,7 +163,11 @@ fn conversion_reaches_into_what_serde_buffers() {
     let registry = registry(tools![mixed]);
     let rows = [
         ("internal", json!({"n": "5", "kind": "Limited"}), json!({"kind": "limited", "n": 5})),
-        ("flattened", json!({"n": 5.0, "count": 1.0, "kind": "limited"}), json!({"count": 1, "kind": "limited", "n": 5})),
+        (
+            "flattened",
+            json!({"n": 5.0, "count": 1.0, "kind": "limited"}),
+            json!({"count": 1, "kind": "limited", "n": 5}),
+        ),
         ("untagged", json!(300.0), json!(300)),
         ("untagged", json!({"n": -1, "unit": 7}), json!({"n": -1, "unit": "7"})),
         ("untagged", json!([1, 2, 3]), json!([1, 2, 3])),
@@ -140,7 +175,10 @@ fn conversion_reaches_into_what_serde_buffers() {
         ("external", json!(" UNIT "), json!("unit")),
     ];
     for (field, given, expected) in rows {
-        assert_eq!(outputs(call(&registry, "mixed", json!({"value": {field: given}})))[field], expected);
+        assert_eq!(
+            outputs(call(&registry, "mixed", json!({"value": {field: given}})))[field],
+            expected
+        );
     }
 }
 
@@ -149,13 +187,56 @@ fn pick<T: Clone>(rng: &mut Rng, pool: &[T]) -> T {
 }
 
 fn near_miss(rng: &mut Rng, depth: u8) -> Value {
-    let scalars = [json!(0), json!(7), json!(7.0), json!("7"), json!(11), json!(999), json!(-1), json!(1e300), json!(null), json!(""), json!(true), json!("unit")];
+    let scalars = [
+        json!(0),
+        json!(7),
+        json!(7.0),
+        json!("7"),
+        json!(11),
+        json!(999),
+        json!(-1),
+        json!(1e300),
+        json!(null),
+        json!(""),
+        json!(true),
+        json!("unit"),
+    ];
     match rng.u8(..if depth == 0 { 1 } else { 5 }) {
         0 => pick(rng, &scalars),
         1 => (0..rng.u8(..3)).map(|_| near_miss(rng, depth - 1)).collect(),
         _ => {
-            let keys = pick(rng, &[&["n"][..], &["n"], &["m"], &["n", "unit"], &["inner", "ratio"], &["inner"], &["count", "n"], &["limited"], &["pair"], &["1"], &[]]);
-            let mut object: Value = keys.iter().map(|key| (*key, near_miss(rng, if ["inner", "limited", "pair", "1"].contains(key) { depth - 1 } else { 0 }))).collect();
+            let keys = pick(
+                rng,
+                &[
+                    &["n"][..],
+                    &["n"],
+                    &["m"],
+                    &["n", "unit"],
+                    &["inner", "ratio"],
+                    &["inner"],
+                    &["count", "n"],
+                    &["limited"],
+                    &["pair"],
+                    &["1"],
+                    &[],
+                ],
+            );
+            let mut object: Value = keys
+                .iter()
+                .map(|key| {
+                    (
+                        *key,
+                        near_miss(
+                            rng,
+                            if ["inner", "limited", "pair", "1"].contains(key) {
+                                depth - 1
+                            } else {
+                                0
+                            },
+                        ),
+                    )
+                })
+                .collect();
             if rng.bool() {
                 object["kind"] = json!(pick(rng, &["unit", "limited", "limited", "nested"]));
             }
@@ -168,22 +249,49 @@ fn near_miss(rng: &mut Rng, depth: u8) -> Value {
 fn what_passes_decodes_within_its_constraints_and_what_returns_fits_its_schema() {
     let registry = registry(tools![mixed]);
     let tool = registry.definition("mixed").unwrap();
-    let (inputs, outputs) = (jsonschema::validator_for(&tool.input_schema).unwrap(), jsonschema::validator_for(&tool.output_schema).unwrap());
+    let (inputs, outputs) = (
+        jsonschema::validator_for(&tool.input_schema).unwrap(),
+        jsonschema::validator_for(&tool.output_schema).unwrap(),
+    );
     let (account, mut passed) = (Account::anonymous(), BTreeMap::<_, u32>::new());
     for seed in 0..20_000 {
         let mut rng = Rng::with_seed(seed);
-        let field = pick(&mut rng, &["limited", "untagged", "internal", "external", "adjacent", "flattened", "by_number", "set"]);
+        let field = pick(
+            &mut rng,
+            &[
+                "limited",
+                "untagged",
+                "internal",
+                "external",
+                "adjacent",
+                "flattened",
+                "by_number",
+                "set",
+            ],
+        );
         let (arguments, exact) = (json!({"value": {field: near_miss(&mut rng, 3)}}), rng.bool());
         match registry.request(&account, "mixed", &arguments).exact(exact).send() {
             Ok(done) => {
-                assert!(outputs.is_valid(&done.outputs.to_value()), "{arguments} gave {:?}", done.outputs);
-                assert!(!exact || inputs.is_valid(&arguments), "{arguments} is not what was advertised");
+                assert!(
+                    outputs.is_valid(&done.outputs.to_value()),
+                    "{arguments} gave {:?}",
+                    done.outputs
+                );
+                assert!(
+                    !exact || inputs.is_valid(&arguments),
+                    "{arguments} is not what was advertised"
+                );
                 *passed.entry(field).or_default() += 1;
             }
             Err(failure) => {
-                let is_ours = |message: &str| message.starts_with("must") || message.starts_with("is ");
-                let by_checker = failure.violations().iter().all(|violation| is_ours(&violation.message));
-                assert!(failure.code() == Code::InvalidInput && by_checker, "{arguments}: {failure:?}");
+                let is_ours =
+                    |message: &str| message.starts_with("must") || message.starts_with("is ");
+                let by_checker =
+                    failure.violations().iter().all(|violation| is_ours(&violation.message));
+                assert!(
+                    failure.code() == Code::InvalidInput && by_checker,
+                    "{arguments}: {failure:?}"
+                );
             }
         }
     }

@@ -33,31 +33,71 @@ async fn a_view_binds_calls_as_well_as_listings() {
     assert_eq!(ids(notes().read_only().tagged(&["notes"]).list(&root)), ["read_note"]);
     assert_eq!(code(notes().read_only().call(&root, "erase_note", ())), Some(Code::UnknownTool));
     let confirming = notes().confirming_destructive().tagged(&["notes"]);
-    assert_eq!([code(confirming.call(&root, "erase_note", ())), code(confirming.call(&root, "read_note", json!({"id": 1})))], [Some(Code::NeedsConfirmation), None]);
+    assert_eq!(
+        [
+            code(confirming.call(&root, "erase_note", ())),
+            code(confirming.call(&root, "read_note", json!({"id": 1})))
+        ],
+        [Some(Code::NeedsConfirmation), None]
+    );
     assert_eq!(ids(notes().list_page(&root, Some("clock"), 1).await), ["erase_note"]);
 }
 
 #[test]
 fn search_ranks_names_above_prose_and_suggestions_hide_what_listings_hide() {
     let found = |words| ids(search(notes().list(&Account::named("root").administrator()), words));
-    assert_eq!(found("NOTES"), ["read_note", "erase_note", "clock"]);
+    assert_eq!(found("NOTES"), ["erase_note", "read_note", "clock"]);
     assert_eq!(found("erase my note"), ["erase_note"]);
     assert!(found("zebra").is_empty());
-    assert_eq!(notes().call(&holder(&["read"]), "erase_not", ()).unwrap_err().message(), "there is no tool `erase_not`");
+    assert_eq!(
+        notes().call(&holder(&["read"]), "erase_not", ()).unwrap_err().message(),
+        "there is no tool `erase_not`"
+    );
 }
 
 #[tokio::test]
 async fn a_searchable_view_keeps_each_targets_gate_and_confirmation() {
-    let (view, reader, writer) = (notes().searchable().confirming_destructive(), holder(&["read"]), holder(&["write"]));
+    let (view, reader, writer) =
+        (notes().searchable().confirming_destructive(), holder(&["read"]), holder(&["write"]));
     assert_eq!(ids(view.list(&reader)), ["call_tool", "describe_tool", "search_tools"]);
-    let found = outputs(view.call_async(&reader, "search_tools", json!({"query": "note", "limit": 5})).await);
-    assert_eq!(found["tools"].as_array().unwrap().iter().map(|tool| &tool["id"]).collect::<Vec<_>>(), ["read_note", "clock"]);
-    assert_eq!(outputs(view.call_async(&reader, "describe_tool", json!({"tool": "read_note"})).await)["input_schema"]["required"], json!(["id"]));
-    assert!(view.call_async(&reader, "describe_tool", json!({"tool": "erase_note"})).await.is_err());
-    assert_eq!(outputs(view.call(&reader, "call_tool", json!({"tool": "read_note", "arguments": r#"{"id": "3"}"#}))), json!({"result": 3}));
-    let erase = |view: &Registry, account, confirmed| code(view.request(account, "call_tool", json!({"tool": "erase_note"})).confirmed(confirmed).send());
-    assert_eq!([erase(&view, &reader, true), erase(&view, &writer, false), erase(&view, &writer, true)], [Some(Code::Denied), Some(Code::NeedsConfirmation), None]);
+    let found = outputs(
+        view.call_async(&reader, "search_tools", json!({"query": "note", "limit": 5})).await,
+    );
+    assert_eq!(
+        found["tools"].as_array().unwrap().iter().map(|tool| &tool["id"]).collect::<Vec<_>>(),
+        ["read_note", "clock"]
+    );
+    assert_eq!(
+        outputs(view.call_async(&reader, "describe_tool", json!({"tool": "read_note"})).await)["input_schema"]
+            ["required"],
+        json!(["id"])
+    );
+    assert!(
+        view.call_async(&reader, "describe_tool", json!({"tool": "erase_note"})).await.is_err()
+    );
+    assert_eq!(
+        outputs(view.call(
+            &reader,
+            "call_tool",
+            json!({"tool": "read_note", "arguments": r#"{"id": "3"}"#})
+        )),
+        json!({"result": 3})
+    );
+    let erase = |view: &Registry, account, confirmed| {
+        code(
+            view.request(account, "call_tool", json!({"tool": "erase_note"}))
+                .confirmed(confirmed)
+                .send(),
+        )
+    };
+    assert_eq!(
+        [erase(&view, &reader, true), erase(&view, &writer, false), erase(&view, &writer, true)],
+        [Some(Code::Denied), Some(Code::NeedsConfirmation), None]
+    );
     assert_eq!(erase(&view.read_only(), &writer, true), Some(Code::UnknownTool));
-    assert_eq!(code(view.call(&reader, "call_tool", r#"{"tool": "clock", "tool": "erase_note"}"#)), Some(Code::InvalidInput));
+    assert_eq!(
+        code(view.call(&reader, "call_tool", r#"{"tool": "clock", "tool": "erase_note"}"#)),
+        Some(Code::InvalidInput)
+    );
     assert_eq!(code(view.call(&reader, "clock", ())), Some(Code::UnknownTool));
 }

@@ -109,7 +109,8 @@ fn evaluate(tool: &Tool, code: &Code, takes_caller: bool, paths: &Paths) -> Toke
         Code::Closure(closure) => closure,
     };
     let output = &closure.output;
-    let body = if needs_self(tool) { with_self_as(code.body(), &local("this")) } else { code.body() };
+    let body =
+        if needs_self(tool) { with_self_as(code.body(), &local("this")) } else { code.body() };
     let bind_caller = closure.inputs.first().map(|pattern| quote!(let #pattern = #caller;));
     match (closure.asyncness, output) {
         (None, _) => quote!(#private::evaluate(|| #output { #bind_caller #body })),

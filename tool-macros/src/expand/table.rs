@@ -149,17 +149,17 @@ fn value_option(variant: TokenStream, value: &Expr, param: &Param, paths: &Paths
     let private = &paths.private;
     let is_entity = param.input().is_some_and(|input| input.entity.is_some());
     // `Default::default()` and `x.into()` need to be told the type.
-let is_inferred = match ungrouped(value) {
-    Expr::Call(call) => find_name(quote!(#call), "Default").is_some(),
-    Expr::MethodCall(call) => call.method == "into",
-    _ => false,
-};
-let is_array = matches!(ungrouped(value), Expr::Array(array) if !array.elems.is_empty());
+    let is_inferred = match ungrouped(value) {
+        Expr::Call(call) => find_name(quote!(#call), "Default").is_some(),
+        Expr::MethodCall(call) => call.method == "into",
+        _ => false,
+    };
+    let is_array = matches!(ungrouped(value), Expr::Array(array) if !array.elems.is_empty());
     let ty = &param.value_type;
     match string_literal(value).is_some() || is_entity || is_array {
         true => quote!(#variant(|| #private::any_value(#value))),
         false if is_inferred => quote!(#variant(|| #private::value_of::<#ty, #ty>(#value))),
-false => quote!(#variant(|| #private::value_of::<#ty, _>(#value))),
+        false => quote_spanned!(value.span()=> #variant(|| #private::value_of::<#ty, _>(#value))),
     }
 }
 

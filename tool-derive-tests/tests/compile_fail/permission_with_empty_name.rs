@@ -1,0 +1,12 @@
+use tool_core::{tool, tools};
+
+/// Greets.
+#[tool(operation = Read, permission = "a,,b")]
+fn greet(name: &str) -> String {
+    name.into()
+}
+
+fn main() {
+    greet("Ada");
+    let _ = tools![greet];
+}
