@@ -1,10 +1,15 @@
 //! What every way in shares.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use tool_core::Registry;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tool_core::{Code, Failure, Registry};
 
 use crate::icons::Icons;
+
+/// A little under the 512 threads of tokio's blocking pool, so that no plain `fn` waits for one.
+const CALLS_IN_FLIGHT: u32 = 500;
 
 /// A registry or view, and how it is offered.
 #[derive(Clone, Debug)]
@@ -17,6 +22,7 @@ pub struct Host {
     pub(crate) icons: Icons,
     pub(crate) exact: bool,
     pub(crate) timeout: Option<Duration>,
+    places: (Arc<Semaphore>, u32),
 }
 
 impl Host {
@@ -30,6 +36,7 @@ impl Host {
             icons: Icons::default(),
             exact: false,
             timeout: Some(Duration::from_secs(60)),
+            places: (Arc::new(Semaphore::new(CALLS_IN_FLIGHT as usize)), CALLS_IN_FLIGHT),
         }
     }
 
@@ -57,6 +64,30 @@ impl Host {
     pub fn timeout(self, timeout: Option<Duration>) -> Self {
         Self { timeout, ..self }
     }
+
+    /// Limits the calls in flight, of all callers together. The default is 500.
+    pub fn max_in_flight(self, calls: u32) -> Self {
+        Self { places: (Arc::new(Semaphore::new(calls as usize)), calls), ..self }
+    }
+
+    /// A place among the calls in flight.
+    pub(crate) fn place(&self) -> Result<OwnedSemaphorePermit, Failure> {
+        self.places.0.clone().try_acquire_owned().map_err(|_| busy())
+    }
+
+    /// Waits for the work of calls that nobody waits for any more, as long as a call may take.
+    pub(crate) async fn drained(&self) {
+        let (places, all) = &self.places;
+        drop(
+            tokio::time::timeout(self.timeout.unwrap_or(Duration::MAX), places.acquire_many(*all))
+                .await,
+        );
+    }
+}
+
+pub(crate) fn busy() -> Failure {
+    Failure::new(Code::RetryLater, "the server is busy; try again shortly")
+        .with_retry_after(Duration::from_secs(1))
 }
 
 impl From<Registry> for Host {

@@ -33,7 +33,7 @@ pub(crate) struct Invocation {
     pub(crate) cancellation: Cancellation,
     pub(crate) on_progress: Option<OnProgress>,
     pub(crate) idempotency_key: Option<String>,
-    /// A place among the server's calls in flight, held until the work has really ended.
+    /// A place among the calls in flight, held until the work has really ended.
     pub(crate) place: Option<Arc<OwnedSemaphorePermit>>,
 }
 
@@ -76,9 +76,10 @@ impl Invocation {
 
     /// Runs some pass through the gate in the place where this tool's code belongs.
     pub(crate) async fn drive<T: Send + 'static>(
-        self,
+        mut self,
         pass: fn(Self, Option<Instant>) -> BoxFuture<'static, Result<T, Failure>>,
     ) -> Result<T, Failure> {
+        self.place = Some(Arc::new(self.host.place()?));
         let registry = &self.host.registry;
         let own_timeout = registry
             .definition(&self.tool)

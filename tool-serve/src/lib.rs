@@ -11,16 +11,43 @@
 //!     tool_serve::main(tools![clock])
 //! }
 //! ```
+//!
+//! # Features
+//!
+//! | Feature | Default | Adds |
+//! |---|---|---|
+//! | `cli` | yes | The command line |
+//! | `mcp` | yes | The MCP handler, and MCP over stdio |
+//! | `http` | yes | The HTTP API and the Explorer; with `mcp`, also MCP over HTTP |
+//! | `jwt` | no | Callers who bring a JSON Web Token |
+//! | `redis` | no | Handles, approvals, sessions and rate limits that replicas share |
 
+// The ways in share helpers, of which each uses only some.
+#![cfg_attr(not(all(feature = "cli", feature = "http", feature = "mcp")), allow(dead_code))]
+
+#[cfg(any(feature = "http", feature = "mcp"))]
+mod approval;
 #[cfg(feature = "cli")]
 pub mod cli;
 pub mod export;
 mod files;
 mod host;
+#[cfg(feature = "http")]
+pub mod http;
 mod icons;
+#[cfg(any(feature = "cli", feature = "http", feature = "mcp"))]
 mod invocation;
+#[cfg(any(feature = "cli", feature = "http"))]
 mod listing;
+#[cfg(feature = "mcp")]
+pub mod mcp;
+#[cfg(any(feature = "http", feature = "mcp"))]
+mod progress;
+#[cfg(any(feature = "cli", feature = "http"))]
 mod schema_table;
+#[cfg(any(feature = "http", feature = "mcp"))]
+mod shared;
+#[cfg(any(feature = "cli", feature = "http"))]
 mod shell;
 
 #[cfg(feature = "cli")]

@@ -1,3 +1,7 @@
+use std::io::{BufRead, BufReader, Write};
+
+use serde_json::{Value, json};
+
 use crate::{Folder, NEWSROOM};
 
 #[test]
@@ -31,4 +35,37 @@ fn an_unmet_requirement_shows_its_reason_and_is_hidden_from_models() {
     folder
         .run(NEWSROOM, "run export_content --as eve --export-dir out")
         .assert(2, "exists already");
+}
+
+#[test]
+fn killed_in_mid_write_it_loses_nothing_that_it_acknowledged() {
+    let folder = Folder::new();
+    let mut acknowledged = Vec::new();
+    for round in 0..5 {
+        let mut server = folder.command(NEWSROOM, "mcp --as eve").spawn().unwrap();
+        let mut input = server.stdin.take().unwrap();
+        let meta = json!({"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}});
+        let params = json!({"name": "post_article", "arguments": {"title": "Storm", "body": "Wind"}, "_meta": meta});
+        let request = |id: usize| json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params});
+        (0..30).for_each(|id| writeln!(input, "{}", request(id)).unwrap());
+        let answers = BufReader::new(server.stdout.take().unwrap())
+            .lines()
+            .map_while(|line| serde_json::from_str::<Value>(&line.ok()?).ok());
+        for (count, answer) in answers.enumerate() {
+            acknowledged.extend(answer["result"]["structuredContent"]["id"].as_u64());
+            if count == 2 + 3 * round {
+                server.kill().unwrap();
+            }
+        }
+        server.wait().unwrap();
+    }
+    let items =
+        |line| folder.run(NEWSROOM, line).json()["outputs"]["items"].as_array().unwrap().clone();
+    let indexed = items("run search_content --json -i query=storm -i limit=200");
+    assert!(
+        acknowledged.len() >= 45
+            && acknowledged.iter().all(|id| indexed.iter().any(|item| item["id"] == *id))
+    );
+    // No article is there as a draft, or without its place in the index.
+    assert_eq!(items("run list_content --as eve --json -i limit=200").len(), indexed.len() + 4);
 }

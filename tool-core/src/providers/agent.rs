@@ -152,8 +152,7 @@ impl Agent {
             call.id.iter().fold(request, |request, id| request.idempotency_key(id)).send_async()
         };
         let result = send(false).await;
-        let needs_approval =
-            result.as_ref().is_err_and(|failure| failure.code() == Code::NeedsConfirmation);
+        let needs_approval = result.as_ref().is_err_and(Failure::awaits_approval);
         let (Some(ask), Some(tool), true) =
             (&self.ask, self.registry.definition(&call.name), needs_approval)
         else {

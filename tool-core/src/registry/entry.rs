@@ -130,7 +130,7 @@ impl Entry {
 }
 
 /// As wide as MCP's rule for names, so that tools from elsewhere load. `#[tool]` is stricter.
-fn id_fault(id: &str) -> Option<String> {
+pub(super) fn id_fault(id: &str) -> Option<String> {
     let is_allowed = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.');
     let is_valid = id.len() <= 128
         && id.split(':').all(|part| !part.is_empty() && part.chars().all(is_allowed));

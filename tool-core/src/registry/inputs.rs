@@ -4,9 +4,8 @@ use schemars::SchemaGenerator;
 use serde_json::{Map, Value, json};
 
 use super::Stage;
-use super::preset::Presets;
-use crate::check::{Compiled, Reading, compile};
-use crate::json::Tape;
+use super::preset::{Presets, convert};
+use crate::check::{Compiled, compile};
 use crate::schema::{self, Direction, mark, walk};
 use crate::text::suggestion;
 use crate::tool::{Declared, Input, Source};
@@ -177,16 +176,9 @@ fn apply_presets(
         else {
             continue;
         };
-        let mut tape = Tape::default();
-        tape.encode(value, usize::MAX)
-            .map_err(|error| format!("the preset of `{input}` {error}"))?;
-        let violations = declared.check(node, &mut tape, 0, Reading { exact: false, depth: 64 });
-        faults.extend(
-            violations
-                .into_iter()
-                .map(|violation| format!("its preset: {}", violation.within(input))),
-        );
-        let value = tape.get(0).to_value();
+        let mut value = value.clone();
+        let violations = convert(&declared, node, input, &mut value);
+        faults.extend(violations.iter().map(|violation| format!("its preset: {violation}")));
         if is_locked {
             (schema[mark::HIDDEN], schema["writeOnly"]) = (true.into(), true.into());
         } else if !declared.nodes[node].holds_secret {

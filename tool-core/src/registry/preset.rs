@@ -2,7 +2,11 @@
 
 use serde_json::{Map, Value};
 
-use crate::text::suggestion;
+use super::Registry;
+use crate::check::{Compiled, Reading, Violation};
+use crate::json::Tape;
+use crate::result::{Code, Failure};
+use crate::text::{pointer, suggestion};
 use crate::tool::Tool;
 
 /// Values for a tool's inputs. A locked value wins, then the call's, then a configured one, then
@@ -66,6 +70,54 @@ impl Preset {
     pub fn description(self, description: impl Into<String>) -> Self {
         Self { description: Some(description.into()), ..self }
     }
+}
+
+impl Registry {
+    /// Checks a preset as building a registry would, and gives it with its values converted.
+    pub fn check_preset(&self, mut preset: Preset) -> Result<Preset, Failure> {
+        let unknown =
+            || Failure::new(Code::UnknownTool, format!("there is no tool `{}`", preset.tool));
+        let entry = self.entry(self.index_of(&preset.tool).ok_or_else(unknown)?);
+        let names = || entry.definition.inputs().map(|(name, _)| &**name);
+        let mut violations = Vec::new();
+        for (input, value) in preset.set.iter_mut().chain(&mut preset.lock) {
+            match entry.inputs.property(input).filter(|_| names().any(|name| name == input)) {
+                Some(node) => violations.extend(convert(&entry.inputs, node, input, value)),
+                None => violations.push(Violation::new(
+                    pointer([&**input]),
+                    format!("is not an input{}", suggestion(input, names())),
+                )),
+            }
+        }
+        let fault = preset.publish_as.as_ref().and_then(|id| {
+            let is_taken = self.index_of(&crate::definition::portable_name(id)).is_some();
+            super::entry::id_fault(id).or(is_taken.then(|| "another tool has it".into()))
+        });
+        match fault {
+            _ if !violations.is_empty() => Err(Failure::invalid(violations)),
+            Some(fault) => Err(Failure::new(
+                Code::InvalidInput,
+                format!("the new tool needs another id: {fault}"),
+            )),
+            None => Ok(preset),
+        }
+    }
+}
+
+/// Reads a preset's value as the gate would read an argument, and gives what is wrong with it.
+pub(super) fn convert(
+    schema: &Compiled,
+    node: crate::check::NodeId,
+    input: &str,
+    value: &mut Value,
+) -> Vec<Violation> {
+    let mut tape = Tape::default();
+    if let Err(error) = tape.encode(value, usize::MAX) {
+        return vec![Violation::new(pointer([input]), error.to_string())];
+    }
+    let violations = schema.check(node, &mut tape, 0, Reading { exact: false, depth: 64 });
+    *value = tape.get(0).to_value();
+    violations.into_iter().map(|violation| violation.within(input)).collect()
 }
 
 /// All the presets of one tool.

@@ -185,6 +185,11 @@ impl Failure {
         self.0.started
     }
 
+    /// Whether the same call would go on if it were confirmed.
+    pub fn awaits_approval(&self) -> bool {
+        self.code() == Code::NeedsConfirmation
+    }
+
     /// How long to wait before trying again, if that is known.
     pub fn retry_after(&self) -> Option<Duration> {
         self.0.retry_after

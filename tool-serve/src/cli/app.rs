@@ -1,19 +1,19 @@
-//! A program's tools, policy and state, and what each command needs of them.
+//! A program's tools, policy and state.
 
 use std::io::IsTerminal;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use anyhow::Context;
-use tool_core::{Account, BoxFuture, Policy, Preset, Registry, RegistryBuilder, Tools};
+use tool_core::{Account, BoxFuture, Policy, Registry, RegistryBuilder, Tools};
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 use super::args::{Command, Commands, Options};
+use super::program::Program;
 use super::{Ended, Exit, Stop, browse, contract, run, terminal};
-use crate::files::read_text;
-use crate::host::Host;
+#[cfg(feature = "http")]
+use crate::http::Server;
 use crate::icons::Icons;
 
 type Setup =
@@ -23,15 +23,17 @@ pub(super) type Identify = Arc<dyn Fn(Account) -> Account + Send + Sync>;
 /// A program built on tools. [`main`](super::main) makes one from plain [`Tools`].
 #[must_use]
 pub struct App {
-    registry: RegistryBuilder,
-    setup: Option<Setup>,
-    policy: Option<Policy>,
+    pub(super) registry: RegistryBuilder,
+    pub(super) setup: Option<Setup>,
+    pub(super) policy: Option<Policy>,
     pub(super) identify: Identify,
     pub(super) name: String,
     pub(super) version: String,
     pub(super) description: Option<String>,
-    icons: Icons,
+    pub(super) icons: Icons,
     pub(super) command_line: Option<clap::Command>,
+    #[cfg(feature = "http")]
+    pub(super) server: Option<Box<dyn FnOnce(Server) -> Server + Send>>,
 }
 
 impl From<RegistryBuilder> for App {
@@ -49,6 +51,8 @@ impl From<RegistryBuilder> for App {
             description: None,
             icons: Icons::default(),
             command_line: None,
+            #[cfg(feature = "http")]
+            server: None,
         }
     }
 }
@@ -106,6 +110,12 @@ impl App {
         Self { command_line: Some(command), ..self }
     }
 
+    /// Changes the server of `serve` once its flags are applied, as to add an authenticator.
+    #[cfg(feature = "http")]
+    pub fn server(self, change: impl FnOnce(Server) -> Server + Send + 'static) -> Self {
+        Self { server: Some(Box::new(change)), ..self }
+    }
+
     /// Runs a command on a runtime of its own.
     pub fn run(self, commands: Commands) -> ExitCode {
         let mut runtime = match commands.command.wants_every_core() {
@@ -141,6 +151,12 @@ impl App {
             Command::Check(check) => contract::check(&program, &check),
             Command::Diff(diff) => contract::diff(&program, &diff),
             Command::Access(access) => contract::access(&program, &access),
+            #[cfg(feature = "mcp")]
+            Command::Mcp(hosting) => super::mcp::mcp(program, &hosting).await,
+            #[cfg(feature = "http")]
+            Command::Serve(flags) => super::serve::serve(program, *flags).await,
+            #[cfg(feature = "http")]
+            Command::Token(mint) => super::serve::token(&program, &mint),
             Command::Completions(completions) => {
                 let (mut command, mut script) = (program.app.clap_command(), Vec::new());
                 let name = command.get_name().to_owned();
@@ -154,7 +170,11 @@ impl App {
 
 impl Command {
     fn wants_every_core(&self) -> bool {
-        false
+        match self {
+            #[cfg(feature = "http")]
+            Self::Serve(_) => true,
+            _ => false,
+        }
     }
 }
 
@@ -181,98 +201,4 @@ fn log_to_stderr(verbosity: u8) {
         .with(layer.log_internal_errors(false))
         .with(filter)
         .try_init();
-}
-
-/// An app with its flags applied.
-pub(super) struct Program {
-    pub(super) app: App,
-    pub(super) options: Options,
-    pub(super) caller: Account,
-}
-
-impl Program {
-    fn load(mut app: App, options: Options) -> Result<Self, Stop> {
-        if let Some(path) = &options.policy {
-            app.policy = Some(
-                Policy::from_toml(&read_text(path)?).with_context(|| path.display().to_string())?,
-            );
-        }
-        for path in &options.presets {
-            let presets =
-                Preset::from_toml(&read_text(path)?).with_context(|| path.display().to_string())?;
-            app.registry = app.registry.presets(presets);
-        }
-        if let Some(bytes) = options.max_input_bytes {
-            app.registry = app.registry.limits(|limits| limits.argument_bytes = bytes);
-        }
-        let account = match (&app.policy, &options.account) {
-            (Some(policy), Some(name)) => policy.account(name)?,
-            (Some(policy), None) => policy.anonymous(),
-            (None, name) => name.as_ref().map_or_else(Account::anonymous, Account::named),
-        };
-        if let Some(policy) = &app.policy {
-            options
-                .grant
-                .iter()
-                .try_for_each(|permission| policy.require_permission(permission.trim()))?;
-        }
-        // One process is one caller, who can hold handles without signing in.
-        let account = account
-            .grant(options.grant.iter().map(|name| name.trim()))
-            .with_session(uuid::Uuid::new_v4());
-        let caller = options.locale.iter().fold(account, Account::with_locale);
-        Ok(Self { app, options, caller })
-    }
-
-    pub(super) fn policy(&self) -> Option<&Policy> {
-        self.app.policy.as_ref()
-    }
-
-    /// The tools without their state.
-    pub(super) fn definitions(&self) -> Result<Registry, Stop> {
-        self.app.registry.clone().build_without_state().map_err(|error| self.unbuildable(error))
-    }
-
-    /// The tools with their state, ready to be called by a caller who is now complete.
-    pub(super) async fn connect(&mut self) -> Result<Registry, Stop> {
-        let mut registry =
-            std::mem::replace(&mut self.app.registry, Registry::builder(Tools::new()));
-        if let Some(setup) = self.app.setup.take() {
-            registry = setup(registry).await.map_err(Stop::failure)?;
-        }
-        self.caller = (self.app.identify)(self.caller.clone());
-        registry.build().map_err(|error| self.unbuildable(error))
-    }
-
-    fn unbuildable(&self, error: tool_core::BuildError) -> Stop {
-        let is_the_files_fault = !self.options.presets.is_empty()
-            && error.faults().iter().any(|fault| fault.contains("preset"));
-        Stop(if is_the_files_fault { Exit::Usage } else { Exit::Failure }, error.to_string())
-    }
-
-    pub(super) fn host(&self, registry: Registry) -> Host {
-        let App { name, version, description, icons, .. } = &self.app;
-        let host =
-            Host::new(registry).named(name, version).icons(icons.clone()).exact(self.options.exact);
-        description.iter().fold(host, Host::description)
-    }
-
-    /// How to get past a denial.
-    pub(super) fn denial_hint(&self, registry: &Registry, tool: &str) -> String {
-        let permission = registry.definition(tool).and_then(|tool| tool.access.permission.as_ref());
-        let caller = self.caller.name().map_or("anonymous".into(), |name| format!("`{name}`"));
-        let Some(permission) = permission.filter(|wanted| !wanted.is_held_by(&self.caller)) else {
-            return format!(
-                "the caller is {caller}; choose another with `--as NAME`, or add permissions with `--grant`"
-            );
-        };
-        let missing = permission.names().iter().filter(|name| !self.caller.has(name));
-        let grants = missing.take(if permission.needs_all() { usize::MAX } else { 1 });
-        let grants: Vec<_> =
-            grants.map(|name| format!("--grant {}", crate::shell::quote(name))).collect();
-        format!(
-            "the caller is {caller}; add `{}`, or choose an account with `--as NAME`",
-            grants.join(" ")
-        )
-    }
 }

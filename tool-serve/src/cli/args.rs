@@ -77,6 +77,15 @@ pub enum Command {
     Diff(Diff),
     /// Show which roles may call which tools
     Access(Access),
+    /// Serve MCP on standard input and output
+    #[cfg(feature = "mcp")]
+    Mcp(super::hosting::Hosting),
+    /// Serve the Explorer, the HTTP API and MCP
+    #[cfg(feature = "http")]
+    Serve(Box<super::serve::Serve>),
+    /// Mint a bearer token for an account of the policy
+    #[cfg(feature = "http")]
+    Token(super::serve::Mint),
     /// Print a completion script for a shell
     Completions(Completions),
 }

@@ -3,8 +3,8 @@
 use serde_json::Value;
 use tool_core::{Code, Listed, Registry};
 
-use super::app::Program;
 use super::args::{Info, List};
+use super::program::Program;
 use super::terminal::{self, BOLD, inert, styled};
 use super::{Ended, Exit, Stop};
 use crate::listing::{ListJson, ListedJson, summary};

@@ -8,8 +8,8 @@ use tool_core::Policy;
 use tool_core::catalog::{self, AccessTable, Catalog, Impact, Severity};
 use tool_core::providers::Provider;
 
-use super::app::Program;
 use super::args::{Access, Check, Diff, Format, Schema};
+use super::program::Program;
 use super::terminal::{self, BOLD, GREEN, RED, YELLOW, inert, styled};
 use super::{Ended, Exit, Stop, browse};
 use crate::export::{mcp_tool, openapi};

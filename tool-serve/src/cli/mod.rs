@@ -28,8 +28,15 @@ mod app;
 mod args;
 mod browse;
 mod contract;
+#[cfg(any(feature = "http", feature = "mcp"))]
+mod hosting;
 mod input;
+#[cfg(feature = "mcp")]
+mod mcp;
+mod program;
 mod run;
+#[cfg(feature = "http")]
+mod serve;
 mod terminal;
 
 use std::process::ExitCode;

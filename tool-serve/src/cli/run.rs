@@ -9,8 +9,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::Value;
 use tool_core::{Block, CallResult, Code, Definition, Failure, Progress, Registry, Success};
 
-use super::app::Program;
 use super::args::Run;
+use super::program::Program;
 use super::{Ended, Exit, Stop, input, terminal};
 use crate::invocation::{Confirmation, Invocation};
 
@@ -65,8 +65,7 @@ async fn call(program: &Program, registry: &Registry, run: &Run) -> CallResult {
     invocation.confirmation =
         if run.yes { Confirmation::Given } else { Confirmation::WantedIfDestructive };
     let result = attend(invocation.clone()).await;
-    let needs_answer =
-        result.as_ref().is_err_and(|failure| failure.code() == Code::NeedsConfirmation);
+    let needs_answer = result.as_ref().is_err_and(Failure::awaits_approval);
     match tool.filter(|_| needs_answer && io::stdin().is_terminal()) {
         Some(tool) if ask(&tool).await => {
             attend(Invocation { confirmation: Confirmation::Given, ..invocation }).await

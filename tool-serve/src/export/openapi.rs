@@ -25,10 +25,9 @@ const FAILURES: [(u16, &str); 14] = [
 
 /// The HTTP status of a failure.
 #[cfg(feature = "http")]
-pub(crate) fn status_of(code: Code, is_anonymous: bool) -> u16 {
+pub(crate) fn status_of(code: Code) -> u16 {
     match code {
         Code::MalformedJson => 400,
-        Code::Denied if is_anonymous => 401,
         Code::Denied => 403,
         Code::UnknownTool | Code::NotFound => 404,
         Code::Conflict => 409,
@@ -51,7 +50,10 @@ pub fn openapi<'a>(host: &Host, tools: impl IntoIterator<Item = &'a Definition>)
         for (suffix, schema) in [("input", &tool.input_schema), ("outputs", &tool.output_schema)] {
             add_component(&mut schemas, format!("{name}.{suffix}"), schema.clone());
         }
-        paths.insert(format!("/tools/{}", tool.id), json!({"post": operation(tool, &name)}));
+        paths.insert(
+            format!("/tools/{}", tool.id),
+            json!({"post": operation(tool, &name), "get": description(tool, &name)}),
+        );
     }
     schemas.insert("Failure".into(), failure_schema());
     let failure = json!({"application/json": {"schema": {"$ref": "#/components/schemas/Failure"}}});
@@ -103,6 +105,17 @@ fn operation(tool: &Definition, name: &str) -> Value {
         },
         "responses": responses,
     })
+}
+
+fn description(tool: &Definition, name: &str) -> Value {
+    let definition =
+        json!({"application/json": {"schema": {"type": "object", "additionalProperties": true}}});
+    let mut responses =
+        json!({"200": {"description": "The tool's entry in the catalog.", "content": definition}});
+    for status in ["401", "403", "500", "503"] {
+        responses[status] = json!({"$ref": format!("#/components/responses/{status}")});
+    }
+    json!({"operationId": format!("{name}.definition"), "summary": format!("Definition of {}", tool.id), "tags": ["definitions"], "responses": responses})
 }
 
 /// In this document `#` is the document, and generators know only whole components as targets.

@@ -1,0 +1,18 @@
+server:
+  - completion-complete # The server offers no completions.
+  - resources-list # The server offers no resources.
+  - resources-read-text # The server offers no resources.
+  - resources-read-binary # The server offers no resources.
+  - resources-templates-read # The server offers no resources.
+  - prompts-list # The server offers no prompts.
+  - prompts-get-simple # The server offers no prompts.
+  - prompts-get-with-args # The server offers no prompts.
+  - prompts-get-embedded-resource # The server offers no prompts.
+  - prompts-get-with-image # The server offers no prompts.
+  - resources-subscribe # The server offers no resources.
+  - resources-unsubscribe # The server offers no resources.
+  - logging-set-level # Logs go to the operator, never to the client.
+  - tools-call-with-logging # Logs go to the operator, never to the client.
+  - tools-call-sampling # A tool cannot use the client's model.
+  - elicitation-sep1034-defaults # It wants a form of its own; the server asks only for confirmation.
+  - elicitation-sep1330-enums # It wants a form of its own; the server asks only for confirmation.

@@ -1,0 +1,25 @@
+server:
+  - completion-complete # The server offers no completions.
+  - resources-list # The server offers no resources.
+  - resources-read-text # The server offers no resources.
+  - resources-read-binary # The server offers no resources.
+  - resources-templates-read # The server offers no resources.
+  - prompts-list # The server offers no prompts.
+  - prompts-get-simple # The server offers no prompts.
+  - prompts-get-with-args # The server offers no prompts.
+  - prompts-get-embedded-resource # The server offers no prompts.
+  - prompts-get-with-image # The server offers no prompts.
+  - sep-2164-resource-not-found # The server offers no resources.
+  - caching:sep-2549-resources-list-caching-hints # The server offers no resources.
+  - caching:sep-2549-resources-templates-list-caching-hints # The server offers no resources.
+  - caching:sep-2549-prompts-list-caching-hints # The server offers no prompts.
+  - input-required-result-non-tool-request # The server offers no prompts.
+  - input-required-result-basic-sampling # A tool cannot use the client's model or roots.
+  - input-required-result-basic-list-roots # A tool cannot use the client's model or roots.
+  - input-required-result-multiple-input-requests # A tool cannot use the client's model or roots.
+  - input-required-result-capability-check # A tool cannot use the client's model or roots.
+  - server-stateless:sep-2575-server-rejects-undeclared-capability # It wants a tool that uses the client's model.
+  - server-stateless:sep-2575-missing-capability-http-400 # It wants a tool that uses the client's model.
+  - input-required-result-basic-elicitation # It wants a form of its own; the server asks only for confirmation.
+  - input-required-result-multi-round # It wants two forms of its own; the server asks only for confirmation.
+  - input-required-result-ignore-extra-params # It answers without `requestState`, which must never confirm a call.

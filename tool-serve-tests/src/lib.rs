@@ -1,0 +1,21 @@
+//! The tools of the `fixture` program.
+
+mod conformance;
+mod hazards;
+mod notes;
+mod shapes;
+
+use tool_core::{FileError, Policy, Tools};
+
+/// The text of [`policy`].
+pub const POLICY: &str = include_str!("../policy.toml");
+
+/// All of them.
+pub fn tools() -> Tools {
+    tool_core::discover!().with(conformance::written())
+}
+
+/// A reader, a writer and an administrator.
+pub fn policy() -> Result<Policy, FileError> {
+    Policy::from_toml(POLICY)
+}

@@ -1,0 +1,159 @@
+use std::io::{BufRead, BufReader};
+
+use serde_json::{Value, json};
+
+use crate::clients::{Piped, Served, call, modern};
+
+fn erase(id: u32) -> Value {
+    call(id, "erase_note", json!({"id": 4, "password": "hunter2"}))
+}
+
+fn erased(answer: &Value) -> &Value {
+    &answer["result"]["structuredContent"]["result"]
+}
+
+fn answer(question: &Value, result: Value) -> Value {
+    json!({"jsonrpc": "2.0", "id": question["id"], "result": result})
+}
+
+#[test]
+fn an_earlier_client_is_asked_in_the_middle_of_the_call() {
+    let mut client = Piped::legacy("--as wri", json!({"elicitation": {}}));
+    let refusals = [
+        json!({"action": "decline"}),
+        json!({"action": "cancel"}),
+        json!({"action": "accept", "content": {"confirm": false}}),
+        json!({}),
+    ];
+    for refusal in refusals {
+        let question = client.ask(erase(1));
+        assert_eq!(
+            question["params"]["message"],
+            "`erase_note` needs confirmation. Go ahead?\nid: 4\npassword: (not shown)"
+        );
+        assert_eq!(client.ask(answer(&question, refusal))["result"]["isError"], true);
+    }
+    let question = client.ask(erase(2));
+    assert_eq!(
+        erased(
+            &client
+                .ask(answer(&question, json!({"action": "accept", "content": {"confirm": true}})))
+        ),
+        1
+    );
+    client.ask(erase(3));
+    assert_eq!(client.finish().0[0]["result"]["isError"], true);
+}
+
+#[test]
+fn with_nobody_to_ask_there_is_no_call() {
+    for capabilities in [json!({}), json!({"elicitation": {"url": {}}})] {
+        let refused = Piped::legacy("--as wri", capabilities).ask(erase(1));
+        assert_eq!(refused["result"]["_meta"]["tool-core/failure"]["code"], "needs_confirmation");
+    }
+    let is_error = |flags| {
+        Piped::legacy(flags, json!({})).ask(call(1, "wipe", json!({})))["result"]["isError"].take()
+    };
+    assert_eq!(
+        (is_error("--as wri"), is_error("--as wri --confirm destructive")),
+        (json!(false), json!(true))
+    );
+}
+
+#[test]
+fn a_modern_client_repeats_the_call_with_a_state_that_works_once() {
+    let mut client = Piped::start("--as wri");
+    let mut again = |mut request: Value, state: &Value, action: &str| {
+        request["params"]["inputResponses"] = json!({"confirm": {"action": action}});
+        if !state.is_null() {
+            request["params"]["requestState"] = state.clone();
+        }
+        client.ask(modern(request))
+    };
+    let unprompted = again(erase(1), &Value::Null, "accept");
+    assert_eq!(unprompted["result"]["inputRequests"]["confirm"]["method"], "elicitation/create");
+    let state = &unprompted["result"]["requestState"];
+    assert_eq!(
+        again(call(2, "erase_note", json!({"id": 5})), state, "accept")["error"]["code"],
+        -32602
+    );
+    assert_eq!(again(erase(3), &json!("forged"), "accept")["error"]["code"], -32602);
+    assert_eq!(
+        erased(&again(
+            call(4, "erase_note", json!({"password": "hunter2", "id": 4})),
+            state,
+            "accept"
+        )),
+        1
+    );
+    assert_eq!(again(erase(5), state, "accept")["error"]["code"], -32602);
+    let state = again(erase(6), &Value::Null, "accept")["result"]["requestState"].take();
+    assert_eq!(again(erase(7), &state, "decline")["result"]["isError"], true);
+    assert_eq!(again(erase(8), &state, "accept")["error"]["code"], -32602);
+}
+
+#[test]
+fn over_http_an_approval_is_for_one_account_tool_and_arguments() {
+    let server = Served::start("--confirm destructive");
+    let (wri, arguments) = (server.as_("wri"), json!({"id": 4}));
+    let asked = wri.call("erase_note", &arguments);
+    let approved = wri.with("tool-approval", asked.header("tool-approval"));
+    let others = [
+        asked.status,
+        approved.call("erase_note", json!({"id": 5})).status,
+        approved.as_("root").call("erase_note", &arguments).status,
+    ];
+    assert_eq!(others, [428; 3]);
+    let for_wipe = wri.with("tool-approval", wri.call("wipe", "{}").header("tool-approval"));
+    assert_eq!(for_wipe.call("test_streaming_elicitation", "{}").status, 428);
+    let statuses: Vec<_> = std::thread::scope(|scope| {
+        let racers: Vec<_> = (0..8)
+            .map(|_| scope.spawn(|| approved.call("erase_note", &arguments).status))
+            .collect();
+        racers.into_iter().map(|racer| racer.join().unwrap()).collect()
+    });
+    assert_eq!(statuses.iter().filter(|status| **status == 200).count(), 1);
+}
+
+#[test]
+fn no_approval_is_offered_for_a_nested_call() {
+    let relayed = Served::start("")
+        .as_("wri")
+        .call("relay", json!({"tool": "erase_note", "arguments": {"id": 4}}));
+    assert_eq!((relayed.status, relayed.header("tool-approval")), (403, ""));
+}
+
+#[test]
+fn only_the_sessions_owner_can_answer_its_question() {
+    let server = Served::start("");
+    let session = server.as_("wri").session();
+    let stream = session
+        .for_mcp()
+        .open("POST", "/mcp", erase(1).to_string().as_bytes())
+        .into_body()
+        .into_reader();
+    let lines = BufReader::new(stream).lines().map(Result::unwrap);
+    let mut events =
+        lines.filter_map(|line| serde_json::from_str::<Value>(line.strip_prefix("data:")?).ok());
+    let yes = answer(&events.next().unwrap(), json!({"action": "accept"}));
+    assert_eq!((session.as_("root").mcp(&yes).status, session.mcp(&yes).status), (404, 202));
+    assert_eq!(erased(&events.next().unwrap()), 1);
+}
+
+#[tokio::test]
+async fn an_agent_does_not_run_a_tool_again_for_what_its_nested_call_lacks() {
+    use tool_core::providers::{Agent, Provider};
+    let registry = tool_core::Registry::new(tool_serve_tests::tools()).unwrap();
+    let agent = Agent::new(
+        Provider::Anthropic,
+        registry,
+        tool_core::Account::named("wri").grant(["write"]),
+    );
+    let input = json!({"tool": "erase_note", "arguments": {"id": 4}});
+    let reply = json!({"stop_reason": "tool_use", "content": [{"type": "tool_use", "id": "1", "name": "relay", "input": input}]});
+    let messages = agent
+        .ask_before_destructive(async |_| panic!("nothing can be approved"))
+        .answer(&reply)
+        .await;
+    assert_eq!(messages.unwrap()[0]["content"][0]["is_error"], true);
+}

@@ -1,0 +1,16 @@
+//! The ways in, driven from outside the process.
+
+#![cfg(unix)]
+
+mod approvals;
+mod clients;
+mod explorer;
+mod http;
+mod mcp_http;
+mod mounted;
+mod one_decision;
+mod replicas;
+mod soak;
+mod stdio;
+mod terminal;
+mod tokens;

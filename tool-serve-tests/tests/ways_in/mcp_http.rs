@@ -1,0 +1,72 @@
+use serde_json::json;
+
+use crate::clients::{Served, call, eventually, list, modern, names};
+
+#[test]
+fn a_session_never_outranks_the_token() {
+    let server = Served::start("");
+    let (session, request) =
+        (server.as_("wri").session(), call(1, "edit_note", json!({"note": 1})));
+    assert_eq!(session.mcp(&request).json()["result"]["isError"], false);
+    assert_eq!(session.as_("rea").mcp(&request).status, 404);
+    assert_eq!(session.bearing("stolen").mcp(&request).status, 401);
+    let anonymous = server.with(
+        "mcp-session-id",
+        server.as_("wri").mcp(crate::clients::initialize(json!({}))).header("mcp-session-id"),
+    );
+    assert_eq!(
+        (anonymous.mcp(&request).status, anonymous.send("DELETE", "/mcp", b"").status),
+        (404, 404)
+    );
+    assert_eq!(anonymous.modern(request.clone()).json()["result"]["isError"], true);
+    assert_eq!(session.send("DELETE", "/mcp", b"").status, 204);
+    assert_eq!(session.mcp(&request).status, 404);
+}
+
+#[test]
+fn sessions_past_the_limit_leave_memory_and_come_back() {
+    let server = Served::start("");
+    let (idle, busy) = (server.as_("rea").session(), server.session());
+    let waiting = busy.for_mcp().begin("/mcp", call(1, "wait", json!({"millis": 2000})));
+    eventually(|| server.counts() != json!([0, 0]));
+    (0..20).for_each(|_| drop(server.session()));
+    assert!(names(&idle.mcp(list(1)).json()["result"]).contains(&"read_note"));
+    assert!(crate::clients::read_all(waiting).contains(r#""isError":false"#));
+}
+
+#[test]
+fn a_disconnect_cancels_only_a_modern_call() {
+    let server = Served::bare("");
+    let request = call(1, "wait", json!({"millis": 50_000}));
+    let connection = server.mirroring(&request).for_mcp().begin("/mcp", modern(request));
+    eventually(|| server.counts() == json!([1, 0]));
+    drop(connection);
+    eventually(|| server.counts() == json!([0, 0]));
+    let connection =
+        server.session().for_mcp().begin("/mcp", call(1, "wait", json!({"millis": 500})));
+    eventually(|| server.counts() != json!([0, 0]));
+    drop(connection);
+    eventually(|| server.counts() == json!([0, 1]));
+}
+
+#[test]
+fn lifting_hides_nothing_that_rmcp_checks() {
+    let server = Served::bare("--as rea");
+    let request = call(1, "mirrored", json!({"region": "north"}));
+    let status = |region| server.with("mcp-param-region", region).modern(request.clone()).status;
+    assert_eq!(
+        [status("north"), status("south"), server.modern(request.clone()).status],
+        [200, 400, 400]
+    );
+    assert_eq!(server.mirroring(&request).mcp(modern(call(1, "whoami", json!({})))).status, 400);
+    let request = modern(call(1, "read_note", json!({"id": 1})));
+    let send = |from: &str, to: &str| {
+        server.mirroring(&request).mcp(request.to_string().replace(from, to)).json()
+    };
+    assert!(send(r#""arguments""#, r#""arguments":{"id":2},"arguments""#)["error"].is_object());
+    assert_eq!(send(r#"{"id":1}"#, r#"{"id":1,"id":2}"#)["result"]["isError"], true);
+    assert_eq!(
+        send(r#"{"id":1}"#, r#" "{\"id\":3}" "#)["result"]["structuredContent"],
+        json!({"result": 3})
+    );
+}

@@ -1,0 +1,59 @@
+use serde_json::{Value, json};
+use tool_core::{Account, Operation, Registry, Tool, Tools};
+use tool_serve::http::Server;
+use tool_serve::http::axum::http::request::Parts;
+use tool_serve::http::axum::{self, Extension, Router};
+
+use crate::clients::{Client, call, list, names};
+
+pub async fn serving(app: Router) -> Client {
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.expect("a free port");
+    let client = Client::new(listener.local_addr().expect("an address").to_string());
+    tokio::spawn(axum::serve(listener, app).into_future());
+    client
+}
+
+#[derive(Clone)]
+struct User(&'static str);
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_applications_middleware_supplies_the_caller() {
+    let caller = |request: &Parts| Some(Account::named(request.extensions.get::<User>()?.0));
+    let tools = Server::new(Registry::new(tool_serve_tests::tools()).unwrap())
+        .authenticator(caller)
+        .router();
+    let mut client = serving(Router::new().nest("/api", tools).layer(Extension(User("rea")))).await;
+    client.address += "/api";
+    assert_eq!(client.call("for_rea", "").status, 200);
+    assert_eq!(client.modern(call(1, "for_rea", json!({}))).json()["result"]["isError"], false);
+    assert!(client.get("").text.contains(r#"href="/api/explorer/tools/for_rea""#));
+    assert!(client.get("/explorer/tools/for_rea").text.contains("/api/tools/for_rea"));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_long_list_comes_in_stable_pages() {
+    let tool = |index| {
+        Tool::builder(format!("t{index:04}"), Operation::Read)
+            .public()
+            .description("Idles.")
+            .run(|_| Ok(()))
+    };
+    let client = serving(
+        Server::new(Registry::new((0..2100).map(tool).collect::<Tools>()).unwrap()).router(),
+    )
+    .await;
+    let page = |cursor: &Value| {
+        let mut request = list(1);
+        request["params"]["cursor"] = cursor.clone();
+        client.modern(request).json()
+    };
+    let pages = std::iter::successors(Some(page(&Value::Null)), |last| {
+        last["result"].get("nextCursor").map(page)
+    });
+    let all: Vec<String> = pages
+        .flat_map(|page| names(&page["result"]).into_iter().map(str::to_owned).collect::<Vec<_>>())
+        .collect();
+    assert_eq!(all, (0..2100).map(|index| format!("t{index:04}")).collect::<Vec<_>>());
+    assert_eq!(page(&json!("other"))["error"]["code"], -32602);
+    assert!(client.get("/?from=2000").text.contains("2001 to 2100 of 2100 tools"));
+}

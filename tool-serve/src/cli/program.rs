@@ -1,0 +1,113 @@
+//! An app with its flags applied, and what each command needs of it.
+
+use anyhow::Context;
+use tool_core::{Account, Policy, Preset, Registry, RegistryBuilder, Tools};
+
+use super::args::Options;
+use super::{App, Exit, Stop};
+use crate::files::read_text;
+use crate::host::Host;
+
+pub(super) struct Program {
+    pub(super) app: App,
+    pub(super) options: Options,
+    /// The account that the flags name.
+    pub(super) named_caller: Account,
+    /// That account as this process's one caller, who can hold handles without signing in.
+    pub(super) caller: Account,
+}
+
+impl Program {
+    pub(super) fn load(mut app: App, options: Options) -> Result<Self, Stop> {
+        if let Some(path) = &options.policy {
+            app.policy = Some(
+                Policy::from_toml(&read_text(path)?).with_context(|| path.display().to_string())?,
+            );
+        }
+        for path in &options.presets {
+            let presets =
+                Preset::from_toml(&read_text(path)?).with_context(|| path.display().to_string())?;
+            app.registry = app.registry.presets(presets);
+        }
+        if let Some(bytes) = options.max_input_bytes {
+            app.registry = app.registry.limits(|limits| limits.argument_bytes = bytes);
+        }
+        let account = match (&app.policy, &options.account) {
+            (Some(policy), Some(name)) => policy.account(name)?,
+            (Some(policy), None) => policy.anonymous(),
+            (None, name) => name.as_ref().map_or_else(Account::anonymous, Account::named),
+        };
+        if let Some(policy) = &app.policy {
+            options
+                .grant
+                .iter()
+                .try_for_each(|permission| policy.require_permission(permission.trim()))?;
+        }
+        let account = account.grant(options.grant.iter().map(|name| name.trim()));
+        let named_caller = options.locale.iter().fold(account, Account::with_locale);
+        let caller = named_caller.clone().with_session(uuid::Uuid::new_v4());
+        Ok(Self { app, options, named_caller, caller })
+    }
+
+    fn take_registry(&mut self) -> RegistryBuilder {
+        std::mem::replace(&mut self.app.registry, Registry::builder(Tools::new()))
+    }
+
+    pub(super) fn change_registry(
+        &mut self,
+        change: impl FnOnce(RegistryBuilder) -> RegistryBuilder,
+    ) {
+        self.app.registry = change(self.take_registry());
+    }
+
+    pub(super) fn policy(&self) -> Option<&Policy> {
+        self.app.policy.as_ref()
+    }
+
+    /// The tools without their state.
+    pub(super) fn definitions(&self) -> Result<Registry, Stop> {
+        self.app.registry.clone().build_without_state().map_err(|error| self.unbuildable(error))
+    }
+
+    /// The tools with their state, ready to be called by a caller who is now complete.
+    pub(super) async fn connect(&mut self) -> Result<Registry, Stop> {
+        let mut registry = self.take_registry();
+        if let Some(setup) = self.app.setup.take() {
+            registry = setup(registry).await.map_err(Stop::failure)?;
+        }
+        self.caller = (self.app.identify)(self.caller.clone());
+        registry.build().map_err(|error| self.unbuildable(error))
+    }
+
+    fn unbuildable(&self, error: tool_core::BuildError) -> Stop {
+        let is_the_files_fault = !self.options.presets.is_empty()
+            && error.faults().iter().any(|fault| fault.contains("preset"));
+        Stop(if is_the_files_fault { Exit::Usage } else { Exit::Failure }, error.to_string())
+    }
+
+    pub(super) fn host(&self, registry: Registry) -> Host {
+        let App { name, version, description, icons, .. } = &self.app;
+        let host =
+            Host::new(registry).named(name, version).icons(icons.clone()).exact(self.options.exact);
+        description.iter().fold(host, Host::description)
+    }
+
+    /// How to get past a denial.
+    pub(super) fn denial_hint(&self, registry: &Registry, tool: &str) -> String {
+        let permission = registry.definition(tool).and_then(|tool| tool.access.permission.as_ref());
+        let caller = self.caller.name().map_or("anonymous".into(), |name| format!("`{name}`"));
+        let Some(permission) = permission.filter(|wanted| !wanted.is_held_by(&self.caller)) else {
+            return format!(
+                "the caller is {caller}; choose another with `--as NAME`, or add permissions with `--grant`"
+            );
+        };
+        let missing = permission.names().iter().filter(|name| !self.caller.has(name));
+        let grants = missing.take(if permission.needs_all() { usize::MAX } else { 1 });
+        let grants: Vec<_> =
+            grants.map(|name| format!("--grant {}", crate::shell::quote(name))).collect();
+        format!(
+            "the caller is {caller}; add `{}`, or choose an account with `--as NAME`",
+            grants.join(" ")
+        )
+    }
+}

@@ -1,0 +1,125 @@
+//! The Explorer's pages. They only show: each call goes from the browser through the API.
+
+mod catalog;
+mod tool;
+
+use std::sync::Arc;
+
+use askama::Template;
+use axum::Router;
+use axum::extract::{FromRequestParts, OriginalUri};
+use axum::http::StatusCode;
+use axum::http::header::{CONTENT_SECURITY_POLICY, HOST, REFERRER_POLICY};
+use axum::http::request::Parts;
+use axum::response::{IntoResponse, Response};
+use axum::routing::get;
+use tool_core::{Account, Definition};
+
+use super::reply::{Refusal, typed};
+use super::server::Server;
+
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; media-src data:; \
+    connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+
+const SCRIPT: &str = "text/javascript; charset=utf-8";
+const ASSETS: [(&str, &str, &str); 8] = [
+    ("style.css", "text/css; charset=utf-8", include_str!("../../../assets/style.css")),
+    ("api.js", SCRIPT, include_str!("../../../assets/api.js")),
+    ("dom.js", SCRIPT, include_str!("../../../assets/dom.js")),
+    ("fields.js", SCRIPT, include_str!("../../../assets/fields.js")),
+    ("forms.js", SCRIPT, include_str!("../../../assets/forms.js")),
+    ("inputs.js", SCRIPT, include_str!("../../../assets/inputs.js")),
+    ("outputs.js", SCRIPT, include_str!("../../../assets/outputs.js")),
+    ("page.js", SCRIPT, include_str!("../../../assets/page.js")),
+];
+
+/// A form that stands in for a generated one, where a tool names it in `forms(...)`.
+#[derive(Clone, Debug)]
+pub struct Form(&'static str);
+
+impl Form {
+    /// The application's own markup, shown as it is; scripts and inline styles do not run.
+    ///
+    /// Name each control after its input. In a `configure` form, a checkbox `lock:NAME` locks one.
+    pub fn html(markup: &'static str) -> Self {
+        Self(markup)
+    }
+}
+
+pub(super) fn routes() -> Router<Arc<Server>> {
+    let pages = Router::new()
+        .route("/", get(catalog::list))
+        .route("/explorer/access", get(catalog::access))
+        .route("/explorer/tools/{id}", get(tool::page));
+    ASSETS.into_iter().fold(pages, |router, (name, kind, text)| {
+        router.route(&format!("/explorer/assets/{name}"), get(async move || typed(kind, text)))
+    })
+}
+
+/// What surrounds every page.
+struct Frame {
+    server: Arc<Server>,
+    caller: Account,
+    /// Where the router is mounted.
+    base: String,
+    /// The scheme and host that the browser used.
+    origin: String,
+}
+
+impl FromRequestParts<Arc<Server>> for Frame {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(
+        request: &mut Parts,
+        server: &Arc<Server>,
+    ) -> Result<Self, Refusal> {
+        let own = request.uri.path().trim_end_matches('/');
+        let whole = request
+            .extensions
+            .get::<OriginalUri>()
+            .map_or(own, |uri| uri.path().trim_end_matches('/'));
+        let header = |name: &str| request.headers.get(name).and_then(|value| value.to_str().ok());
+        let scheme = if header("x-forwarded-proto") == Some("https") { "https" } else { "http" };
+        Ok(Self {
+            server: server.clone(),
+            caller: server.callers.of(request).await?,
+            base: whole.strip_suffix(own).unwrap_or("").to_owned(),
+            origin: format!("{scheme}://{}", header(HOST.as_str()).unwrap_or("localhost")),
+        })
+    }
+}
+
+impl Frame {
+    fn home(&self) -> &str {
+        if self.base.is_empty() { "/" } else { &self.base }
+    }
+
+    fn shows_roles(&self) -> bool {
+        self.caller.is_administrator() && self.server.policy.is_some()
+    }
+
+    /// `None` leaves the operation's icon.
+    fn icon(&self, tool: &Definition) -> Option<String> {
+        self.server.host.icons.data_uri(tool.icon.as_ref()?)
+    }
+
+    fn refused(&self, refusal: &Refusal) -> Response {
+        (refusal.status, show(&Refused { frame: self, refusal })).into_response()
+    }
+}
+
+#[derive(Template)]
+#[template(path = "refused.html")]
+struct Refused<'a> {
+    frame: &'a Frame,
+    refusal: &'a Refusal,
+}
+
+fn show(page: &impl Template) -> Response {
+    let Ok(html) = page.render() else { return StatusCode::INTERNAL_SERVER_ERROR.into_response() };
+    (
+        [(CONTENT_SECURITY_POLICY, POLICY), (REFERRER_POLICY, "same-origin")],
+        typed("text/html; charset=utf-8", html),
+    )
+        .into_response()
+}

@@ -1,0 +1,135 @@
+//! `/mcp`: what a request passes before rmcp's service has it.
+
+use std::sync::Arc;
+
+use axum::body::Body;
+use axum::extract::{Request, State};
+use axum::http::header::ALLOW;
+use axum::http::request::Parts;
+use axum::http::{Method, StatusCode};
+use axum::response::IntoResponse;
+use axum::routing::{MethodRouter, any};
+use bytes::Bytes;
+use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use tool_core::{Account, Code, Failure};
+
+use super::api::Caller;
+use super::reply::{Refusal, Reply};
+use super::server::{Server, Shared};
+use super::sessions::{OWNER, Sessions};
+use crate::mcp::Handler;
+use crate::mcp::envelope::{Call, Lifted, MAX_ENVELOPE_BYTES};
+use crate::mcp::results::mirrors_headers;
+use crate::shared::owner;
+
+const SESSION: &str = "mcp-session-id";
+
+struct Endpoint {
+    service: StreamableHttpService<Handler, LocalSessionManager>,
+    sessions: Arc<Sessions>,
+}
+
+pub(super) fn route(server: &Server) -> MethodRouter<Arc<Server>> {
+    let sessions =
+        Arc::new(Sessions::new(server.host.registry.store().clone(), server.max_sessions));
+    // The guard has checked the host, and the body is limited as it is read.
+    let config = StreamableHttpServerConfig::default()
+        .disable_allowed_hosts()
+        .with_max_request_body_bytes(usize::MAX);
+    let mut config = config.with_json_response(true);
+    config.session_store = Some(sessions.clone());
+    let handler = Handler::new(Arc::unwrap_or_clone(server.host.clone()), Account::anonymous());
+    let service =
+        StreamableHttpService::new(move || Ok(handler.clone()), sessions.live.clone(), config);
+    let endpoint = Arc::new(Endpoint { service, sessions });
+    any(async move |State(server): Shared, Caller(caller): Caller, request: Request| {
+        OWNER.scope(owner(&caller), endpoint.handle(&server, caller, request)).await
+    })
+}
+
+impl Endpoint {
+    async fn handle(&self, server: &Server, caller: Account, request: Request) -> Reply {
+        let (mut request, body) = request.into_parts();
+        if caller.is_anonymous() && server.callers.resource.is_some() {
+            return Err(server.callers.refusal(
+                Failure::new(Code::Denied, "sign in first"),
+                &caller,
+                None,
+            ));
+        }
+        // We send nothing unasked, so a stream is opened only to resume an answer.
+        if request.method == Method::GET && !request.headers.contains_key("last-event-id") {
+            return Ok((StatusCode::METHOD_NOT_ALLOWED, [(ALLOW, "POST, DELETE")]).into_response());
+        }
+        let limit = server.host.registry.limits().argument_bytes.saturating_add(MAX_ENVELOPE_BYTES);
+        let message = server.bodies.json(&request.headers, body, limit).await?;
+        let (rest, lifted) = lift(server, &caller, &request, message).await?;
+        let is_modern = request
+            .headers
+            .get("mcp-protocol-version")
+            .is_some_and(|version| version >= "2026-07-28");
+        match request.headers.get(SESSION).filter(|_| !is_modern) {
+            Some(id) => {
+                let unknown = || {
+                    Failure::new(Code::NotFound, "there is no such session; initialize a new one")
+                };
+                let in_use = Box::pin(self.sessions.enter(id.to_str().unwrap_or("")))
+                    .await?
+                    .ok_or_else(unknown)?;
+                request.extensions.insert(in_use);
+            }
+            None if lifted.0.is_none() && !is_modern => {
+                server.limiter.count(&caller, &request).await?;
+                Box::pin(self.sessions.make_room()).await?;
+            }
+            // A session that has not been checked must not reach rmcp.
+            None => drop(request.headers.remove(SESSION)),
+        }
+        request.extensions.insert(caller);
+        request.extensions.insert(lifted);
+        let is_delete = request.method == Method::DELETE;
+        let mut response =
+            self.service.handle(Request::from_parts(request, Body::from(rest))).await;
+        if let Some(id) = response.headers().get(SESSION).and_then(|id| id.to_str().ok()) {
+            self.sessions.note_use(id);
+        }
+        // The official Python client takes rmcp's 202 for a failure.
+        if is_delete && response.status().is_success() {
+            *response.status_mut() = StatusCode::NO_CONTENT;
+        }
+        Ok(response.map(Body::new))
+    }
+}
+
+/// Gives the message for rmcp, with `{}` where a call's arguments were, and those arguments.
+async fn lift(
+    server: &Server,
+    caller: &Account,
+    request: &Parts,
+    message: Bytes,
+) -> Result<(Bytes, Lifted), Refusal> {
+    let call = Call::read(&message);
+    let arguments = call.as_ref().map_or(0..0, |call| call.arguments_in(&message));
+    if message.len() - arguments.len() > MAX_ENVELOPE_BYTES {
+        let limit = format!(
+            "the message, apart from a call's arguments, is larger than the limit of {MAX_ENVELOPE_BYTES} bytes"
+        );
+        return Err(Failure::new(Code::TooLarge, limit).into());
+    }
+    let Some(call) = call else { return Ok((message, Lifted(None))) };
+    server.limiter.count(caller, request).await?;
+    let tool = server.host.registry.definition(call.tool());
+    // A client asks its user for more scopes only on seeing the status.
+    if server.callers.missing_scopes(caller, tool).is_some() {
+        Box::pin(server.described(caller, call.tool())).await?;
+    }
+    // rmcp holds `Mcp-Param-*` headers against the arguments, so it must see those that have any.
+    let rest = match arguments.is_empty()
+        || tool.is_some_and(|tool| mirrors_headers(&tool.input_schema))
+    {
+        true => message.clone(),
+        false => [&message[..arguments.start], b"{}", &message[arguments.end..]].concat().into(),
+    };
+    Ok((rest, Lifted(Some(message.slice(arguments)))))
+}

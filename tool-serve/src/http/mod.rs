@@ -1,0 +1,45 @@
+//! The HTTP API, MCP over HTTP and the Explorer, on [`axum`].
+//!
+//! ```
+//! use tool_core::{Account, Registry};
+//! use tool_serve::http::Server;
+//! use tool_serve::http::axum::{Router, http::request::Parts};
+//!
+//! /// What the application's own middleware has put into the request.
+//! #[derive(Clone)]
+//! struct Session {
+//!     user: String,
+//! }
+//!
+//! fn mount(app: Router, registry: Registry) -> Router {
+//!     let caller = |request: &Parts| Some(Account::named(&request.extensions.get::<Session>()?.user));
+//!     app.nest("/api", Server::new(registry).authenticator(caller).allow_host("shop.example").router())
+//! }
+//! ```
+
+mod api;
+mod auth;
+mod body;
+mod explorer;
+mod guard;
+mod limiter;
+mod linger;
+mod listener;
+#[cfg(feature = "mcp")]
+mod mcp;
+#[cfg(feature = "redis")]
+mod redis;
+mod reply;
+mod server;
+#[cfg(feature = "mcp")]
+mod sessions;
+
+pub use axum;
+
+pub use self::auth::{Authenticator, ProtectedResource, Token, Tokens, bearer};
+#[cfg(feature = "jwt")]
+pub use self::auth::{Jwt, JwtKeys};
+pub use self::explorer::Form;
+#[cfg(feature = "redis")]
+pub use self::redis::Redis;
+pub use self::server::Server;

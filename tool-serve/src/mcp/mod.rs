@@ -1,0 +1,49 @@
+//! The Model Context Protocol, on [`rmcp`].
+//!
+//! [`Handler`] is an rmcp server. To put the tools beside an application's own prompts and
+//! resources, hand it those two requests:
+//!
+//! ```
+//! use tool_serve::mcp::Handler;
+//! use tool_serve::mcp::rmcp::{self, ErrorData, RoleServer, ServerHandler, model::*, service::RequestContext};
+//!
+//! struct Shop {
+//!     tools: Handler,
+//! }
+//!
+//! impl ServerHandler for Shop {
+//!     fn get_info(&self) -> ServerConfig {
+//!         ServerConfig::new(ServerCapabilities::builder().enable_prompts().enable_tools().build())
+//!     }
+//!
+//!     async fn list_tools(
+//!         &self,
+//!         page: Option<PaginatedRequestParams>,
+//!         context: RequestContext<RoleServer>,
+//!     ) -> Result<ListToolsResult, ErrorData> {
+//!         self.tools.list_tools(page, context).await
+//!     }
+//!
+//!     async fn call_tool(
+//!         &self,
+//!         call: CallToolRequestParams,
+//!         context: RequestContext<RoleServer>,
+//!     ) -> Result<CallToolResponse, ErrorData> {
+//!         self.tools.call_tool(call, context).await
+//!     }
+//! }
+//! ```
+
+mod confirm;
+pub(crate) mod envelope;
+mod handler;
+mod lines;
+pub(crate) mod results;
+mod stdio;
+mod streams;
+
+pub use rmcp;
+
+pub use self::handler::Handler;
+pub use self::stdio::serve_lines;
+pub use self::streams::Stdio;

@@ -1,0 +1,95 @@
+//! Our definitions and results as rmcp's.
+
+use std::sync::Arc;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};
+use rmcp::ErrorData;
+use rmcp::model::{
+    CallToolResponse, CallToolResult, ContentBlock, JsonObject, ResourceContents, Tool,
+};
+use serde_json::{Value, json};
+use tool_core::{Block, CallResult, Code, Definition, Failure, Success};
+
+use crate::export::mcp_tool;
+use crate::host::Host;
+
+const NOT_IN_A_NAME: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
+
+pub(super) fn tool(host: &Host, definition: &Definition) -> Result<Tool, ErrorData> {
+    let mut entry = mcp_tool(host, definition);
+    // Moved across, since decoding would build each schema once more.
+    let mut take = |key| Some(Arc::new(std::mem::take(entry.get_mut(key)?.as_object_mut()?)));
+    let (input, output) = (take("inputSchema"), take("outputSchema"));
+    let mut tool: Tool = serde_json::from_value(entry)
+        .map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
+    (tool.input_schema, tool.output_schema) = (input.unwrap_or_default(), output);
+    Ok(tool)
+}
+
+/// Whether clients repeat some of the arguments in HTTP headers.
+pub(crate) fn mirrors_headers(schema: &Value) -> bool {
+    let mut properties = schema.get("properties").and_then(Value::as_object).into_iter().flatten();
+    properties
+        .any(|(_, property)| property.get("x-mcp-header").is_some() || mirrors_headers(property))
+}
+
+pub(super) fn response(result: CallResult) -> Result<CallToolResponse, ErrorData> {
+    match result {
+        Ok(success) => Ok(succeeded(success).into()),
+        Err(failure) if failure.code() == Code::UnknownTool => {
+            Err(ErrorData::invalid_params(failure.to_string(), None))
+        }
+        Err(failure) => Ok(failed(&failure).into()),
+    }
+}
+
+/// Some clients read only the text and some only the structure, so each is complete.
+fn succeeded(success: Success) -> CallToolResult {
+    let mut result = match success.content() {
+        Some(blocks) => CallToolResult::success(blocks.into_iter().map(block).collect()),
+        None => {
+            let mut result =
+                CallToolResult::success(vec![ContentBlock::text(success.outputs.to_json())]);
+            result.structured_content = Some(success.outputs.to_value());
+            result
+        }
+    };
+    if let Some(message) = success.message {
+        result.meta =
+            Some(JsonObject::from_iter([("tool-core/message".into(), json!(message))]).into());
+        result.content.push(ContentBlock::text(message));
+    }
+    result
+}
+
+/// No structured content, which clients would hold against the schema of a success.
+fn failed(failure: &Failure) -> CallToolResult {
+    let texts =
+        [failure.to_string()].into_iter().chain(failure.outputs().map(|outputs| outputs.to_json()));
+    let meta = JsonObject::from_iter([("tool-core/failure".into(), json!(failure))]);
+    CallToolResult::error(texts.map(ContentBlock::text).collect()).with_meta(Some(meta.into()))
+}
+
+fn block(block: Block) -> ContentBlock {
+    let file_text =
+        matches!(block, Block::File { .. }).then(|| block.as_text().map(String::from)).flatten();
+    match block {
+        Block::Text { text } => ContentBlock::text(text),
+        Block::Image { mime_type, data } => ContentBlock::image(data, mime_type),
+        Block::Audio { mime_type, data } => ContentBlock::audio(data, mime_type),
+        Block::File { name, mime_type, data } => {
+            let uri = match name.contains("://") {
+                true => name,
+                false => format!(
+                    "file:///{}",
+                    percent_encoding::utf8_percent_encode(&name, NOT_IN_A_NAME)
+                ),
+            };
+            let contents = match file_text {
+                Some(text) => ResourceContents::text(text, uri),
+                None => ResourceContents::blob(data, uri),
+            };
+            ContentBlock::resource(contents.with_mime_type(mime_type))
+        }
+    }
+}

@@ -1,0 +1,230 @@
+//! The stdio transport: one message on each line.
+
+use std::collections::{HashMap, HashSet};
+use std::future::{pending, ready};
+use std::io;
+
+use bytes::Bytes;
+use rmcp::model::{
+    ClientJsonRpcMessage, ClientNotification, JsonRpcMessage, RequestId, ServerJsonRpcMessage,
+};
+use rmcp::service::ServerInitializeError;
+use rmcp::transport::Transport;
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tool_core::{BoxFuture, Limits};
+
+use super::envelope::{Call, Lifted, MAX_ENVELOPE_BYTES, readable_id};
+use super::lines::{Line, Outbox, Reader};
+
+/// No more is read while this many requests, or this many bytes of them, are unanswered.
+const WINDOW: (usize, usize) = (256, 64 << 20);
+
+/// Serves MCP on a pair of streams until the input ends or `stop` does, and then answers every
+/// request that it has read.
+///
+/// ```no_run
+/// use tool_core::{Account, Registry};
+/// use tool_serve::mcp::{Handler, Stdio, serve_lines};
+///
+/// async fn serve(registry: Registry) -> std::io::Result<()> {
+///     let (limits, Stdio { input, output }) = (*registry.limits(), Stdio::take()?);
+///     let handler = Handler::new(registry, Account::named("agent"));
+///     serve_lines(handler, input, output, &limits, std::future::pending()).await
+/// }
+/// ```
+///
+/// The server may be an application's own, if it hands every `tools/call` to a
+/// [`Handler`](super::Handler): the arguments travel beside the request, where only that looks.
+pub async fn serve_lines(
+    server: impl ServerHandler,
+    input: impl AsyncRead + Send + Unpin + 'static,
+    output: impl AsyncWrite + Send + Unpin + 'static,
+    limits: &Limits,
+    stop: impl Future<Output = ()> + Send + 'static,
+) -> io::Result<()> {
+    let outbox = Outbox::default();
+    let transport = Lines {
+        reader: Reader::new(input, limits.argument_bytes.saturating_add(MAX_ENVELOPE_BYTES)),
+        outbox: outbox.clone(),
+        stop: Some(Box::pin(stop)),
+        held: None,
+        unanswered: HashMap::new(),
+        unanswered_bytes: 0,
+        asked: HashSet::new(),
+    };
+    let mut delivery = tokio::spawn(outbox.clone().deliver(output));
+    let served = async {
+        match server.serve(transport).await {
+            Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),
+            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            Err(error) => Err(io::Error::other(error)),
+        }
+    };
+    let ended = tokio::select! {
+        served = served => {
+            outbox.close();
+            delivery.await?.and(served)
+        }
+        broken = &mut delivery => broken?,
+    };
+    // A client that has gone is no error.
+    ended.or_else(
+        |error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) },
+    )
+}
+
+struct Lines<R> {
+    reader: Reader<R>,
+    outbox: Outbox,
+    /// `None` once nothing more is to be read.
+    stop: Option<BoxFuture<'static, ()>>,
+    /// A message, with its size, that has been read and not passed on.
+    held: Option<(ClientJsonRpcMessage, usize)>,
+    unanswered: HashMap<RequestId, usize>,
+    unanswered_bytes: usize,
+    /// Our own requests that the client has not answered.
+    asked: HashSet<RequestId>,
+}
+
+impl<R: AsyncRead + Send + Unpin> Lines<R> {
+    async fn read(&mut self) -> Option<(ClientJsonRpcMessage, usize)> {
+        loop {
+            self.outbox.room().await;
+            let line = tokio::select! {
+                biased;
+                () = self.stop.as_mut()? => None,
+                line = self.reader.next() => line,
+            };
+            let (line, decoded) = match line {
+                Some(Line::Whole(line)) if line.trim_ascii().is_empty() => continue,
+                Some(Line::Whole(line)) => (line.clone(), decode(line)),
+                Some(Line::TooLong(start)) => (start, Err(too_large(self.reader.limit))),
+                None => {
+                    self.stop = None;
+                    return None;
+                }
+            };
+            match decoded {
+                Ok(message) => return Some((message, line.len())),
+                Err(error) => self.refuse(error, readable_id(&line)),
+            }
+        }
+    }
+
+    fn refuse(&self, error: ErrorData, id: Option<RequestId>) {
+        drop(self.outbox.push(&ServerJsonRpcMessage::error(error, id)));
+    }
+
+    /// A call that waits for its user takes no room, or the answers behind it could not be read.
+    fn has_room(&self) -> bool {
+        let waiting = self.asked.len().min(WINDOW.0);
+        self.unanswered.len() < WINDOW.0 + waiting && self.unanswered_bytes < WINDOW.1
+    }
+
+    fn settle(&mut self, id: Option<&RequestId>) {
+        self.unanswered_bytes -= id.and_then(|id| self.unanswered.remove(id)).unwrap_or(0);
+    }
+
+    /// Keeps the books on a message, and gives whether rmcp should have it.
+    fn admit(&mut self, message: &ClientJsonRpcMessage, size: usize) -> bool {
+        match message {
+            JsonRpcMessage::Request(request) if self.unanswered.contains_key(&request.id) => {
+                let error = ErrorData::invalid_request(
+                    "a request with this id has not been answered yet",
+                    None,
+                );
+                self.refuse(error, Some(request.id.clone()));
+                return false;
+            }
+            JsonRpcMessage::Request(request) => {
+                self.unanswered.insert(request.id.clone(), size);
+                self.unanswered_bytes += size;
+            }
+            JsonRpcMessage::Notification(notice) => {
+                if let ClientNotification::CancelledNotification(cancelled) = &notice.notification {
+                    self.settle(cancelled.params.request_id.as_ref());
+                }
+            }
+            JsonRpcMessage::Response(response) => return self.asked.remove(&response.id),
+            JsonRpcMessage::Error(error) => {
+                return error.id.as_ref().is_some_and(|id| self.asked.remove(id));
+            }
+        }
+        true
+    }
+}
+
+fn too_large(limit: usize) -> ErrorData {
+    ErrorData::invalid_request(
+        format!("the message is larger than the limit of {limit} bytes"),
+        None,
+    )
+}
+
+fn decode(line: Bytes) -> Result<ClientJsonRpcMessage, ErrorData> {
+    let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);
+    let call = Call::read(text);
+    let arguments = call.as_ref().map_or(0..0, |call| call.arguments_in(&line));
+    if text.len() - arguments.len() > MAX_ENVELOPE_BYTES {
+        return Err(too_large(MAX_ENVELOPE_BYTES));
+    }
+    if let Some(call) = call {
+        return Ok(call.into_message(line.slice(arguments)));
+    }
+    let mut message: ClientJsonRpcMessage =
+        serde_json::from_slice(text).map_err(|error| match error.is_data() {
+            true => {
+                ErrorData::invalid_request(format!("this is not a JSON-RPC message: {error}"), None)
+            }
+            false => ErrorData::parse_error(format!("this is not JSON: {error}"), None),
+        })?;
+    message.insert_extension(Lifted(None));
+    Ok(message)
+}
+
+impl<R: AsyncRead + Send + Unpin> Transport<RoleServer> for Lines<R> {
+    type Error = io::Error;
+
+    fn send(
+        &mut self,
+        message: ServerJsonRpcMessage,
+    ) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        match &message {
+            JsonRpcMessage::Request(request) => drop(self.asked.insert(request.id.clone())),
+            JsonRpcMessage::Response(response) => self.settle(Some(&response.id)),
+            JsonRpcMessage::Error(error) => self.settle(error.id.as_ref()),
+            JsonRpcMessage::Notification(_) => {}
+        }
+        ready(self.outbox.push(&message))
+    }
+
+    /// rmcp drops this future to call `send`, and then asks again. So to wait for an answer to
+    /// leave, it is enough never to be ready.
+    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        loop {
+            if self.held.is_none() {
+                self.held = self.read().await;
+            }
+            if matches!(self.held, Some((JsonRpcMessage::Request(_), _))) && !self.has_room() {
+                return pending().await;
+            }
+            match self.held.take() {
+                Some((message, size)) if self.admit(&message, size) => return Some(message),
+                Some(_) => {}
+                None => break,
+            }
+        }
+        if let Some(id) = self.asked.extract_if(|_| true).next() {
+            return Some(JsonRpcMessage::error(
+                ErrorData::internal_error("the input has ended", None),
+                Some(id),
+            ));
+        }
+        if self.unanswered.is_empty() { None } else { pending().await }
+    }
+
+    async fn close(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
