@@ -55,7 +55,7 @@ async def main() -> None:
     for mode, version in eras.items():
         async with httpx2.AsyncClient(headers=headers, trust_env=False) as http:
             url = f"{os.environ['NEWSROOM']}/mcp"
-            for server in [stdio, streamable_http_client(url, http_client=http)]:
+            for server in (stdio, streamable_http_client(url, http_client=http)):
                 async with Client(
                     server, mode=mode, elicitation_callback=approve
                 ) as client:

@@ -58,7 +58,7 @@ test("an author drafts, is corrected and denied, and markup stays text", async (
   await create.input("body").fill("Two\nlines");
   await create.run();
   await expect(create.input("title")).toBeFocused();
-  await expect(create.input("title")).toHaveAccessibleDescription(/at least 1/);
+  await expect(create.input("title")).toHaveAccessibleDescription(/is required/);
   await expect(create.input("body")).toHaveValue("Two\nlines");
   await create.input("title").fill(MARKUP);
   await create.input("save").selectOption("true");
@@ -82,6 +82,7 @@ test("an editor sets a refined field, publishes and deletes", async ({ page }) =
   await signIn(page, "eve");
   const { input, run, result } = await open(page, "set_field");
   await input("content").fill("3");
+  await expect(input("field").locator("option")).toContainText(["section"]);
   await input("field").selectOption("section");
   await expect(input("value").locator("option")).toHaveText(["", "city", "culture", "sport"]);
   await input("field").selectOption("priority");
@@ -137,6 +138,7 @@ test("every shape of input has a control", async ({ page }) => {
   await form.getByRole("button", { name: "Remove" }).first().click();
   await input("payment").selectOption("card");
   await input("number").fill("007");
+  await input("customer").fill("Ada");
   await expect(input("pin")).toHaveAttribute("type", "password");
   await input("pin").fill("1234");
   await input("due").fill("2027-02-01");

@@ -2,6 +2,8 @@
 
 mod conformance;
 mod hazards;
+#[cfg(doctest)]
+mod manual;
 mod notes;
 mod shapes;
 

@@ -41,7 +41,8 @@ export function field(written, place) {
   if ("const" in schema) return choice(schema, [schema.const], place);
   if (schema.enum || only === "boolean") return choice(schema, schema.enum ?? [true, false], place);
   if (types.length > 0 && types.every((type) => ["string", "integer", "number"].includes(type))) return scalar(schema, types, place);
-  if (branches?.every((each) => each.type) && !schema.properties) return union(schema, branches, place);
+  const takesAnything = ["string", "number", "boolean", "object", "array"].every((type) => types.includes(type));
+  if (branches?.every((each) => each.type) && !schema.properties && !takesAnything) return union(schema, branches, place);
   if (only === "array" && schema.items && !schema.prefixItems) return list(schema, place);
   if (only === "object" && schema.properties && !branches) return group(schema, place);
   return editor(schema, place);

@@ -30,13 +30,13 @@ pub trait Resource: Send + Sync + Sized + 'static {
 }
 
 type AnyResource = Box<dyn Any + Send + Sync>;
+type Finish = for<'a> fn(AnyResource, Result<(), &'a Failure>) -> BoxFuture<'a, Result<(), ToolError>>;
 
 #[derive(Clone, Copy)]
 pub(crate) struct ResourceType {
     pub(crate) type_id: TypeId,
     pub(crate) open: for<'a> fn(&'a Context) -> BoxFuture<'a, Result<AnyResource, ToolError>>,
-    pub(crate) finish:
-        for<'a> fn(AnyResource, Result<(), &'a Failure>) -> BoxFuture<'a, Result<(), ToolError>>,
+    pub(crate) finish: Finish,
 }
 
 impl ResourceType {

@@ -74,10 +74,12 @@ fn access<'a, E: Entity>(
 #[doc(hidden)]
 #[derive(Clone, Copy)]
 pub struct HandleCodec {
-    /// Gives the entity and, if it has been saved, its id at the start of a tape.
-    pub(crate) decode: fn(&[u8]) -> Option<(AnyEntity, Option<Tape<'static>>)>,
+    pub(crate) decode: fn(&[u8]) -> Option<Decoded>,
     pub(crate) revision: fn(&AnyEntity) -> Option<u64>,
 }
+
+/// An entity and, if it has been saved, its id at the start of a tape.
+type Decoded = (AnyEntity, Option<Tape<'static>>);
 
 impl HandleCodec {
     pub(crate) fn of<E: Handled>() -> Self {

@@ -165,6 +165,7 @@ pub trait Limit {
 macro_rules! limits {
     ($min:ident $max:ident $convert:expr; $($number:ty)*) => {$(
         #[diagnostic::do_not_recommend]
+        #[allow(clippy::useless_conversion, clippy::unnecessary_fallible_conversions, reason = "one conversion serves every width")]
         impl Limit for $number {
             fn min(self) -> Constraint {
                 Constraint::$min($convert(self))

@@ -285,8 +285,8 @@ fn close_or_refuse(object: &mut Object, place: &str) -> Result<(), String> {
 
 fn type_of_choices(object: &Object) -> Option<&'static str> {
     let choices = object.get("const").map_or(list(object, "enum"), std::slice::from_ref);
-    let tests: [(&str, fn(&Value) -> bool); 3] = [
-        ("string", Value::is_string),
+    let tests = [
+        ("string", Value::is_string as fn(&Value) -> bool),
         ("number", Value::is_number),
         ("boolean", Value::is_boolean),
     ];

@@ -100,7 +100,7 @@ mod later {
     pub fn fine(
         /// Whose.
         owner: &str,
-    ) -> () {
+    ) {
         assert!(!owner.is_empty());
     }
 

@@ -120,7 +120,7 @@ fn steps(account: &Account, n: tool_core::Value, confirmed: bool) -> (Option<Cod
         .request(account, "recorder", json!({"n": n}))
         .confirmed(confirmed)
         .send();
-    assert_eq!(result.as_ref().is_err_and(|failure| failure.started()), false);
+    assert!(!result.as_ref().is_err_and(|failure| failure.started()));
     (code(result), recorder.0.lock().unwrap().join(", "))
 }
 

@@ -188,6 +188,7 @@ fn discovery_finds_the_free_tools_of_this_crate_and_names_both_of_a_pair() {
 
 /// Decides by name, after a wait.
 #[tool(operation = Read, gate = async |caller| { tokio::task::yield_now().await; guests.iter().any(|guest| caller.is(guest)) })]
+#[expect(clippy::ptr_arg, reason = "state is found by its type")]
 fn gated(#[context] guests: &Vec<String>) -> usize {
     guests.len()
 }

@@ -115,7 +115,7 @@ impl Server {
 
     /// Provides a form that tools name in `forms(...)`.
     pub fn form(self, name: impl Into<String>, form: Form) -> Self {
-        self.with(|server| drop(server.forms.insert(name.into(), form)))
+        self.with(|server| server.forms.extend([(name.into(), form)]))
     }
 
     /// Whether anyone but this machine's own anonymous users can be a caller.
