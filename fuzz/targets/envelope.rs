@@ -17,7 +17,7 @@ libfuzzer_sys::fuzz_target!(|message: &[u8]| {
     let (Ok(theirs), true) = (serde_json::from_slice::<ClientJsonRpcMessage>(message), arguments.first().is_none_or(|first| *first == b'{')) else {
         return;
     };
-    let mut ours = json!(call.into_message(bytes::Bytes::new()));
+    let Some(mut ours) = call.into_message(bytes::Bytes::new()).map(|message| json!(message)) else { return };
     if !arguments.is_empty() {
         ours["params"]["arguments"] = serde_json::from_slice::<Value>(arguments).unwrap();
     }

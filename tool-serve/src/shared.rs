@@ -4,7 +4,7 @@ use tool_core::{Account, Code, Failure};
 
 /// Whose shelf a value goes on. Anonymous callers have one between them, under unguessable names.
 pub(crate) fn owner(account: &Account) -> String {
-    account.key().unwrap_or_else(|| format!("anonymous:{}", account.tenant().unwrap_or("")))
+    account.key().unwrap_or_else(|| ["anonymous:", account.tenant().unwrap_or("")].concat())
 }
 
 /// The cause may hold an address or a password, so only the log has it.

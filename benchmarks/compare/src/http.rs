@@ -172,7 +172,7 @@ pub fn calls() -> Result<()> {
     let cores = std::thread::available_parallelism()?.get();
     pin("1")?;
     let mut rows = Vec::new();
-    for case in mcp::cases() {
+    for case in workloads::cases::sizes() {
         for client in &clients {
             let body = String::from_utf8(client.ask(&client.request(&case))?.1)?;
             case.verify(

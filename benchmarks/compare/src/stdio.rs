@@ -64,11 +64,21 @@ impl Client {
         Ok(calls)
     }
 
-    fn peak_bytes(&self) -> Result<f64> {
+    /// The peak of resident memory, and that less the pages of the program's own file.
+    fn peak_bytes(&self) -> Result<(f64, f64)> {
         let status = std::fs::read_to_string(format!("/proc/{}/status", self.server.0.id()))?;
-        let kilobytes =
-            status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB"));
-        Ok(kilobytes.context("a peak")?.parse::<f64>()? * 1024.0)
+        let bytes = |field| {
+            Some(
+                status
+                    .lines()
+                    .find_map(|line| line.strip_prefix(field)?.trim().strip_suffix(" kB"))?
+                    .parse::<f64>()
+                    .ok()?
+                    * 1024.0,
+            )
+        };
+        let (peak, file) = bytes("VmHWM:").zip(bytes("RssFile:")).context("a peak")?;
+        Ok((peak, peak - file))
     }
 }
 
@@ -85,7 +95,7 @@ pub fn calls() -> Result<()> {
         "MCP on stdio",
         &["Call", "Ours", "Our plain `fn`", "rmcp `stdio()`", "Tuned rmcp", "Floor"],
     );
-    let mut peaks = Vec::new();
+    let mut peaks = (Vec::new(), Vec::new());
     for (in_flight, words) in [(1, "one at a time"), (64, "64 in flight")] {
         for case in mcp::cases() {
             let mut clients = contenders
@@ -105,6 +115,7 @@ pub fn calls() -> Result<()> {
             }
         }
     }
-    table::ratios("peak memory, large", &peaks, table::megabytes);
+    table::ratios("peak memory, large", &peaks.0, table::megabytes);
+    table::ratios("the same, without the program's file", &peaks.1, table::megabytes);
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use axum::serve::ListenerExt;
 use turbomcp::prelude::*;
-use workloads::tools::{self, Greet, Greeting, Lines, Order, Place, Stock, Total};
+use workloads::tools::{self, Greet, Greeting, Order, Place, Total};
 
 #[derive(Clone)]
 struct Shop;
@@ -19,12 +19,6 @@ impl Shop {
     #[tool]
     async fn place(&self, order: Order) -> Json<Total> {
         Json(tools::place(Place { order }))
-    }
-
-    /// Lists stock.
-    #[tool]
-    async fn stock(&self, count: u32) -> Json<Lines> {
-        Json(tools::stock(Stock { count }))
     }
 }
 

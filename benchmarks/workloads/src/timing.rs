@@ -8,7 +8,14 @@ use std::time::{Duration, Instant};
 use crate::cases;
 
 /// Prints the time of one call in the fastest of several batches.
+///
+/// For a profiler, `PROFILE=NAME` runs only the row of that name, and for longer.
 pub fn time<T>(name: &str, mut work: impl FnMut() -> T) {
+    let batches = match std::env::var("PROFILE") {
+        Ok(wanted) if wanted != name => return,
+        Ok(_) => 200,
+        Err(_) => 7,
+    };
     let mut batch = |calls: u32| {
         let start = Instant::now();
         (0..calls).for_each(|_| drop(black_box(work())));
@@ -18,7 +25,7 @@ pub fn time<T>(name: &str, mut work: impl FnMut() -> T) {
         .map(|power| 1 << power)
         .find(|calls| batch(*calls) > Duration::from_millis(5))
         .unwrap();
-    let fastest = (0..7).map(|_| batch(calls)).min().unwrap();
+    let fastest = (0..batches).map(|_| batch(calls)).min().unwrap();
     println!("{name}\t{}", fastest.as_secs_f64() * 1e9 / f64::from(calls));
 }
 

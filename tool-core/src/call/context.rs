@@ -36,6 +36,13 @@ pub(crate) struct Controls {
     pub(crate) idempotency_key: Option<Arc<str>>,
 }
 
+impl Controls {
+    /// An earlier deadline stands.
+    pub(crate) fn end_by(&mut self, deadline: Instant) {
+        self.deadline = Some(self.deadline.map_or(deadline, |held| held.min(deadline)));
+    }
+}
+
 /// The caller, state, resources, deadline and progress of one call, and the way to call other
 /// tools. A tool takes it as `#[context] context: &Context`.
 pub struct Context {
@@ -51,7 +58,7 @@ pub struct Context {
 }
 
 impl Context {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(
         registry: &Registry,
         index: usize,

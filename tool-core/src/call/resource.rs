@@ -30,7 +30,8 @@ pub trait Resource: Send + Sync + Sized + 'static {
 }
 
 type AnyResource = Box<dyn Any + Send + Sync>;
-type Finish = for<'a> fn(AnyResource, Result<(), &'a Failure>) -> BoxFuture<'a, Result<(), ToolError>>;
+type Finish =
+    for<'a> fn(AnyResource, Result<(), &'a Failure>) -> BoxFuture<'a, Result<(), ToolError>>;
 
 #[derive(Clone, Copy)]
 pub(crate) struct ResourceType {

@@ -40,6 +40,8 @@ fn settle_types(
     heights[id] = Some(height);
     schema.nodes[id].possible = possible_types(schema, &schema.nodes[id]);
     schema.nodes[id].ruled = ruled_types(&schema.nodes[id]);
+    schema.nodes[id].is_plain =
+        schema.nodes[id].logic.is_none() && schema.nodes[id].choices.is_empty();
     Ok(height)
 }
 

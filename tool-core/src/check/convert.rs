@@ -195,7 +195,8 @@ impl<'a, 'source> Converter<'a, 'source> {
         let mut at = first + 1;
         for expected in 0..len as usize {
             let key = self.tape.get(at - 1).as_str().unwrap_or("");
-            let property = rules.find(key, expected).map(|index| &rules.properties[index]);
+            let property =
+                rules.find(self.tape.get(at - 1), expected).map(|(_, property)| property);
             let by_pattern = rules.patterns.iter().find(|(pattern, _)| pattern.is_match(key));
             let declared = property.and_then(|property| Some((property, property.node?)));
             let value = self.tape.get(at);

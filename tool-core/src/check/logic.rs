@@ -67,11 +67,11 @@ impl Walk<'_> {
         let mut fits = true;
         demand!(self, fits, self.fits_applicators(id, logic, value, Some(&mut covered)));
         for (index, item) in value.items().enumerate().filter(|(index, _)| !covered[*index]) {
-            demand!(self, fits, self.below(leftover, item, &index));
+            demand!(self, fits, self.below(leftover, item, index));
         }
         for ((key, entry), _) in value.entries().zip(covered).filter(|(_, covered)| !covered) {
             if self.schema.nodes[leftover].types != Types::NONE {
-                demand!(self, fits, self.below(leftover, entry, &key));
+                demand!(self, fits, self.below(leftover, entry, key));
                 continue;
             }
             let known = self.schema.objects_beside(id);
@@ -187,8 +187,8 @@ impl Walk<'_> {
 
 impl Tag {
     pub(super) fn branch_of(&self, value: Json<'_>) -> Option<usize> {
-        let given = value.field(&self.key)?.as_str()?;
-        self.values.iter().position(|known| **known == *given)
+        let given = value.field(&self.key)?;
+        self.values.iter().position(|known| given.is_text(known))
     }
 }
 

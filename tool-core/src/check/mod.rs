@@ -26,7 +26,7 @@ pub(crate) use self::compile::compile;
 use self::convert::Converter;
 pub(crate) use self::node::{Compiled, NodeId};
 pub use self::read::Limits;
-pub(crate) use self::read::{Unreadable, read_json};
+pub(crate) use self::read::Unreadable;
 use self::report::Report;
 use self::validate::Walk;
 use crate::json::{Json, Position, Tape};
@@ -98,8 +98,12 @@ impl Compiled {
         self.violations(node, tape.get(at), !reading.exact)
     }
 
-    /// What is wrong with a value as it stands.
     #[inline]
+    pub(crate) fn accepts(&self, value: Json<'_>) -> bool {
+        Walk::new(self).fits(Self::ROOT, value, None)
+    }
+
+    /// What is wrong with a value as it stands.
     pub(crate) fn violations(
         &self,
         node: NodeId,
@@ -152,9 +156,9 @@ impl Checker {
 
     fn read(&self, json: &str, exact: bool) -> Result<Value, Vec<Violation>> {
         let limits = Limits::default();
-        let (mut tape, repeats_keys) = read_json(json.as_bytes(), &limits)
-            .map_err(|unreadable| vec![Violation::new("", unreadable.to_string())])?;
-        if repeats_keys {
+        let whole = |unreadable: Unreadable| vec![Violation::new("", unreadable.to_string())];
+        let mut tape = Tape::over(limits.text_of(json.as_bytes()).map_err(whole)?);
+        if limits.lex(&mut tape).map_err(whole)? {
             return Err(self.0.repeated_keys(tape.get(0)));
         }
         let reading = Reading { exact, depth: limits.depth() };

@@ -73,6 +73,8 @@ pub(crate) struct Node {
     pub(crate) possible: Types,
     /// The types of value for which there is more to check than the type.
     pub(crate) ruled: Types,
+    /// It has no choices or applicators, only rules for the type of the value.
+    pub(crate) is_plain: bool,
     pub(crate) secret: bool,
     /// This node or one below it is secret.
     pub(crate) holds_secret: bool,
@@ -91,6 +93,7 @@ impl Node {
             types,
             possible: types,
             ruled: Types::NONE,
+            is_plain: false,
             secret: false,
             holds_secret: false,
             number: None,
@@ -213,19 +216,23 @@ pub(crate) struct ObjectRules {
 
 impl ObjectRules {
     /// Keys mostly come in their declared order, so `expected` is tried first.
-    #[inline]
-    pub(crate) fn find(&self, key: &str, expected: usize) -> Option<usize> {
+    #[inline(always)]
+    pub(crate) fn find(&self, key: Json<'_>, expected: usize) -> Option<(usize, &Property)> {
         match self.properties.get(expected) {
-            Some(property) if *property.name == *key => Some(expected),
-            _ if self.properties.len() <= 8 => {
-                self.properties.iter().position(|property| *property.name == *key)
-            }
+            Some(property) if key.is_text(&property.name) => Some((expected, property)),
+            _ => self.search(key.as_str()?).map(|index| (index, &self.properties[index])),
+        }
+    }
+
+    fn search(&self, key: &str) -> Option<usize> {
+        match self.properties.len() {
+            ..=8 => self.properties.iter().position(|property| *property.name == *key),
             _ => self.index_by_name.get(key).copied(),
         }
     }
 
     pub(crate) fn property(&self, key: &str) -> Option<&Property> {
-        self.find(key, 0).map(|index| &self.properties[index])
+        self.search(key).map(|index| &self.properties[index])
     }
 
     pub(crate) fn visible_names(&self) -> impl Iterator<Item = &str> + Clone {
@@ -247,7 +254,7 @@ impl Choices {
         let mut choices = self.values.iter().map(|position| constants.get(*position));
         match (value.as_str(), &self.strings) {
             (Some(text), Some(strings)) => strings.contains(text),
-            (Some(text), None) => choices.any(|choice| choice.as_str() == Some(text)),
+            (Some(text), None) => choices.any(|choice| choice.is_text(text)),
             (None, _) => choices.any(|choice| equal(choice, value)),
         }
     }

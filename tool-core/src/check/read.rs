@@ -82,19 +82,21 @@ impl fmt::Display for Unreadable {
     }
 }
 
-/// Gives a tape with the value at position 0, and whether some object in it repeats a key.
-#[inline]
-pub(crate) fn read_json<'a>(
-    bytes: &'a [u8],
-    limits: &Limits,
-) -> Result<(Tape<'a>, bool), Unreadable> {
-    if bytes.len() > limits.bytes_in() {
-        return Err(Unreadable::TooLarge(limits.bytes_in()));
+impl Limits {
+    #[inline]
+    pub(crate) fn text_of<'a>(&self, bytes: &'a [u8]) -> Result<&'a str, Unreadable> {
+        if bytes.len() > self.bytes_in() {
+            return Err(Unreadable::TooLarge(self.bytes_in()));
+        }
+        simdutf8::compat::from_utf8(bytes).map_err(|error| Unreadable::Malformed(error.to_string()))
     }
-    let text = str::from_utf8(bytes).map_err(|error| Unreadable::Malformed(error.to_string()))?;
-    let mut tape = Tape::over(text);
-    match tape.lex(text, limits.depth()) {
-        Ok(lexed) => Ok((tape, lexed.repeats_keys)),
-        Err(error) => Err(Unreadable::from_lexing(error, limits)),
+
+    /// Reads an empty tape's source onto it. Gives whether some object repeats a key.
+    #[inline]
+    pub(crate) fn lex(&self, tape: &mut Tape<'_>) -> Result<bool, Unreadable> {
+        match tape.lex(tape.source, self.depth()) {
+            Ok(lexed) => Ok(lexed.repeats_keys),
+            Err(error) => Err(Unreadable::from_lexing(error, self)),
+        }
     }
 }

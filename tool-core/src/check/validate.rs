@@ -78,11 +78,22 @@ impl<'s> Walk<'s> {
         &mut self,
         id: NodeId,
         value: Json<'_>,
+        segment: impl std::fmt::Display,
+    ) -> bool {
+        match &self.report {
+            None => self.fits(id, value, None),
+            Some(report) => self.report_below(id, value, report.len(), &{ segment }),
+        }
+    }
+
+    #[inline(never)]
+    fn report_below(
+        &mut self,
+        id: NodeId,
+        value: Json<'_>,
+        mark: usize,
         segment: &dyn std::fmt::Display,
     ) -> bool {
-        let Some(mark) = self.report.as_ref().map(Report::len) else {
-            return self.fits(id, value, None);
-        };
         let fits = self.fits(id, value, None);
         if let (false, Some(report)) = (fits, &mut self.report) {
             report.file_under(mark, segment);
@@ -101,7 +112,17 @@ impl<'s> Walk<'s> {
         if matches!(token, Token::Float(_)) && !node.types.has(Types::FRACTION) {
             self.saw_whole_float = true;
         }
-        !node.ruled.has(found) || self.fits_rules(id, node, value, covered)
+        match (token, &node.number, &node.object) {
+            _ if !node.ruled.has(found) => true,
+            _ if !node.is_plain || self.report.is_some() => {
+                self.fits_rules(id, node, value, covered)
+            }
+            (Token::Unsigned(whole), Some(rules), _) => {
+                self.fits_number(rules, Number::Integer(whole.into()), value)
+            }
+            (Token::Object { .. }, _, Some(rules)) => self.fits_object(rules, value, covered),
+            _ => self.fits_rules(id, node, value, covered),
+        }
     }
 
     #[cold]
@@ -161,7 +182,6 @@ impl<'s> Walk<'s> {
         }
     }
 
-    #[inline]
     fn fits_number(&mut self, rules: &NumberRules, number: Number, value: Json<'_>) -> bool {
         if self.shape_only {
             // serde reads any number into a float, but an integer only within its range.
@@ -177,15 +197,17 @@ impl<'s> Walk<'s> {
             order == outside || (bound.exclusive && order.is_eq())
         };
         let mut fits = true;
-        if let Some(min) = rules.min.filter(|min| breaks(min, std::cmp::Ordering::Less)) {
-            fits = self.fail(Fault::Below(min), value);
+        if let Some(min) = rules.min.as_ref().filter(|min| breaks(min, std::cmp::Ordering::Less)) {
+            fits = self.fail(Fault::Below(*min), value);
         }
-        if let Some(max) = rules.max.filter(|max| breaks(max, std::cmp::Ordering::Greater)) {
-            fits = self.fail(Fault::Above(max), value);
-        }
-        if let Some(divisor) = rules.multiple_of.filter(|divisor| !number.is_multiple_of(*divisor))
+        if let Some(max) = rules.max.as_ref().filter(|max| breaks(max, std::cmp::Ordering::Greater))
         {
-            fits = self.fail(Fault::Multiple(divisor), value);
+            fits = self.fail(Fault::Above(*max), value);
+        }
+        if let Some(divisor) =
+            rules.multiple_of.as_ref().filter(|divisor| !number.is_multiple_of(**divisor))
+        {
+            fits = self.fail(Fault::Multiple(*divisor), value);
         }
         fits
     }
@@ -224,7 +246,7 @@ impl<'s> Walk<'s> {
         }
         for (index, item) in list.items().enumerate() {
             let Some(node) = rules.node_for(index) else { break };
-            demand!(self, fits, self.below(node, item, &index));
+            demand!(self, fits, self.below(node, item, index));
             cover(&mut covered, index);
         }
         if self.shape_only {
@@ -260,33 +282,25 @@ impl<'s> Walk<'s> {
             demand!(self, fits, self.fits_count(rules.length, len, "key", object));
         }
         let (mut expected, mut required_found) = (0, 0);
-        for (index, (key, value)) in object.entries().enumerate() {
-            let mut is_known = false;
-            if let Some(found) = rules.find(key, expected) {
-                let property = &rules.properties[found];
+        let looks_at_keys =
+            !rules.patterns.is_empty() || rules.names.is_some() || covered.is_some();
+        for (index, value) in object.values().enumerate() {
+            let mut is_declared = false;
+            if let Some((found, property)) = rules.find(value.key(), expected) {
                 expected = found + 1;
                 required_found += usize::from(property.required);
                 if let Some(node) = property.node {
-                    is_known = true;
-                    let forgiven = property.reads_null && self.forgives_null && value.is_null();
-                    demand!(self, fits, forgiven || self.below(node, value, &key));
+                    is_declared = true;
+                    let forgiven = self.forgives_null && property.reads_null && value.is_null();
+                    demand!(self, fits, forgiven || self.below(node, value, &property.name));
                 }
             }
-            for (pattern, node) in &rules.patterns {
-                if pattern.is_match(key) {
-                    is_known = true;
-                    demand!(self, fits, self.below(*node, value, &key));
-                }
-            }
-            if let (false, Some(node)) = (is_known, rules.additional) {
-                demand!(self, fits, self.fits_additional(rules, node, key, value));
-            }
-            if is_known || rules.additional.is_some() {
-                cover(&mut covered, index);
-            }
-            if let Some(node) = rules.names {
-                let fault = Fault::KeyName { key, node };
-                demand!(self, fits, self.trial(node, value.key(), None) || self.fail(fault, value));
+            if looks_at_keys || !is_declared {
+                demand!(
+                    self,
+                    fits,
+                    self.fits_by_key(rules, value, is_declared, (&mut covered, index))
+                );
             }
         }
         if required_found != rules.required_count {
@@ -301,6 +315,35 @@ impl<'s> Walk<'s> {
         fits
     }
 
+    /// The rules for an entry other than that of its declared property.
+    #[inline(never)]
+    fn fits_by_key(
+        &mut self,
+        rules: &ObjectRules,
+        value: Json<'_>,
+        mut is_known: bool,
+        (covered, index): (&mut Covered<'_>, usize),
+    ) -> bool {
+        let (mut fits, key) = (true, value.key().as_str().unwrap_or(""));
+        for (pattern, node) in &rules.patterns {
+            if pattern.is_match(key) {
+                is_known = true;
+                demand!(self, fits, self.below(*node, value, key));
+            }
+        }
+        if let (false, Some(node)) = (is_known, rules.additional) {
+            demand!(self, fits, self.fits_additional(rules, node, key, value));
+        }
+        if is_known || rules.additional.is_some() {
+            cover(covered, index);
+        }
+        if let Some(node) = rules.names {
+            let fault = Fault::KeyName { key, node };
+            demand!(self, fits, self.trial(node, value.key(), None) || self.fail(fault, value));
+        }
+        fits
+    }
+
     fn fits_additional(
         &mut self,
         rules: &ObjectRules,
@@ -309,7 +352,7 @@ impl<'s> Walk<'s> {
         value: Json<'_>,
     ) -> bool {
         if self.schema.nodes[id].types != Types::NONE {
-            return self.below(id, value, &key);
+            return self.below(id, value, key);
         }
         (self.shape_only && rules.serde_skips_unknown)
             || self.fail(Fault::Unknown { key, known: &[rules] }, value)

@@ -1,7 +1,7 @@
 //! An entity on its way from one call to the next.
 
 use std::borrow::Cow;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Mutex};
 
@@ -54,29 +54,35 @@ pub(crate) struct Minted {
 }
 
 thread_local! {
-    /// `Some` while a tool's outputs are being serialized on this thread.
-    static MINTED: RefCell<Option<Vec<Minted>>> = const { RefCell::new(None) };
+    /// While a tool's outputs are being serialized on this thread, how many handles they hold.
+    static COUNT: Cell<Option<usize>> = const { Cell::new(None) };
+    static MINTED: RefCell<Vec<Minted>> = const { RefCell::new(Vec::new()) };
 }
 
 /// Collects the handles that `Serialize` mints, which has no other way to reach the call.
-pub(crate) struct Minting(Option<Vec<Minted>>);
+pub(crate) struct Minting {
+    outer_count: Option<usize>,
+}
 
 impl Minting {
     #[inline]
     pub(crate) fn begin() -> Self {
-        Self(MINTED.replace(Some(Vec::new())))
+        Self { outer_count: COUNT.replace(Some(0)) }
     }
 
+    /// The handles so far, if there are any.
     #[inline]
-    pub(crate) fn end(self) -> Vec<Minted> {
-        MINTED.take().unwrap_or_default()
+    pub(crate) fn take(&self) -> Option<Vec<Minted>> {
+        let count = COUNT.replace(Some(0)).filter(|count| *count > 0)?;
+        Some(MINTED.with_borrow_mut(|all| all.split_off(all.len() - count)))
     }
 }
 
 impl Drop for Minting {
     #[inline]
     fn drop(&mut self) {
-        MINTED.set(self.0.take());
+        self.take();
+        COUNT.set(self.outer_count);
     }
 }
 
@@ -94,8 +100,9 @@ impl<E: Handled> Handle<E> {
         let token = format!("{HANDLE_PREFIX}{}", uuid::Uuid::new_v4().simple());
         let entity = serde_json::to_vec(&self.entity).map_err(|error| error.to_string())?;
         let minted = Minted { kind: E::KIND, token: token.clone(), entity };
-        let kept = MINTED.with_borrow_mut(|all| all.as_mut().map(|all| all.push(minted)));
-        kept.map(|()| token).ok_or_else(|| "a handle serializes only as a tool's output".into())
+        COUNT.set(Some(1 + COUNT.get().ok_or("a handle serializes only as a tool's output")?));
+        MINTED.with_borrow_mut(|all| all.push(minted));
+        Ok(token)
     }
 }
 

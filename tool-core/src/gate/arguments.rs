@@ -1,7 +1,7 @@
 //! Step 4, up to where the application's code is needed: bytes to checked values.
 
 use crate::call::Context;
-use crate::check::{Compiled, Reading, Unreadable, Violation, read_json};
+use crate::check::{Compiled, Reading, Unreadable, Violation};
 use crate::json::{Position, Tape, Token};
 use crate::registry::Entry;
 use crate::result::{Code, Failure};
@@ -14,33 +14,42 @@ pub(super) struct Read<'a> {
     pub(super) violations: Vec<Violation>,
 }
 
-#[inline]
-pub(super) fn read<'a>(
-    context: &Context,
-    bytes: &'a [u8],
-    exact: bool,
-) -> Result<Read<'a>, Failure> {
-    let (entry, settings) = (context.entry(), context.registry.settings());
-    let limits = &settings.limits;
-    let is_absent = bytes.len() <= limits.bytes_in() && bytes.trim_ascii_start().is_empty();
-    let (tape, mut repeats_keys) =
-        read_json(if is_absent { b"{}" } else { bytes }, limits).map_err(unreadable)?;
-    let reading = Reading { exact, depth: limits.depth() };
-    let mut read = Read { tape, root: 0, reading, violations: Vec::new() };
-    if !matches!(read.tape.token(0), Token::Object { .. }) {
-        repeats_keys |= read.find_object(context)?;
+impl<'a> Read<'a> {
+    /// Bytes that are text within the limit, and have not been looked into.
+    #[inline(always)]
+    pub(super) fn new(context: &Context, bytes: &'a [u8], exact: bool) -> Result<Self, Failure> {
+        let limits = context.registry.limits();
+        let text = limits.text_of(bytes).map_err(unreadable)?;
+        let tape = Tape::over(if text.trim_ascii_start().is_empty() { "{}" } else { text });
+        Ok(Self {
+            tape,
+            root: 0,
+            reading: Reading { exact, depth: limits.depth() },
+            violations: Vec::new(),
+        })
     }
-    if repeats_keys {
-        read.violations = entry.inputs.repeated_keys(read.tape.get(read.root));
+
+    /// Fails if they are no object, and otherwise gathers their violations.
+    #[inline]
+    pub(super) fn check(&mut self, context: &Context) -> Result<(), Failure> {
+        let (entry, settings) = (context.entry(), context.registry.settings());
+        let mut repeats_keys = settings.limits.lex(&mut self.tape).map_err(unreadable)?;
+        if !matches!(self.tape.token(0), Token::Object { .. }) {
+            repeats_keys |= self.find_object(context)?;
+        }
+        if repeats_keys {
+            self.violations = entry.inputs.repeated_keys(self.tape.get(self.root));
+        }
+        if !(entry.fallbacks.is_empty() && settings.ignored_keys.is_empty()) {
+            self.apply_presets(entry, &settings.ignored_keys)?;
+        }
+        let violations =
+            entry.inputs.check(Compiled::ROOT, &mut self.tape, self.root, self.reading);
+        if !violations.is_empty() {
+            self.violations.extend(violations);
+        }
+        Ok(())
     }
-    if !(entry.fallbacks.is_empty() && settings.ignored_keys.is_empty()) {
-        read.apply_presets(entry, &settings.ignored_keys)?;
-    }
-    let violations = entry.inputs.check(Compiled::ROOT, &mut read.tape, read.root, reading);
-    if !violations.is_empty() {
-        read.violations.extend(violations);
-    }
-    Ok(read)
 }
 
 #[cold]
@@ -126,7 +135,8 @@ pub(super) fn forwarded(
     bytes: &[u8],
     exact: bool,
 ) -> Result<(String, Vec<u8>), Failure> {
-    let read = read(context, bytes, exact)?;
+    let mut read = Read::new(context, bytes, exact)?;
+    read.check(context)?;
     if !read.violations.is_empty() {
         return Err(Failure::invalid(read.violations));
     }

@@ -8,6 +8,7 @@ use std::task::{Poll, Waker};
 use std::time::{Duration, Instant};
 
 use futures_timer::Delay;
+use tracing::Span;
 
 use crate::call::{Cancellation, Context};
 use crate::result::{CallResult, Code, Failure};
@@ -20,19 +21,17 @@ use crate::sync::{catch, lock};
 #[inline]
 pub(super) fn within_bounds(
     context: &Context,
+    span: &Span,
     mut steps: Pin<&mut impl Future<Output = CallResult>>,
 ) -> impl Future<Output = CallResult> {
     let mut alarms = Alarms::default();
-    poll_fn(move |task| match catch(|| steps.as_mut().poll(task)) {
+    poll_fn(move |task| match catch(|| span.in_scope(|| steps.as_mut().poll(task))) {
         Ok(Poll::Ready(Ok(success))) => {
             Poll::Ready(context.interruption().map_or(Ok(success), Err))
         }
         Ok(Poll::Ready(failed)) => Poll::Ready(failed),
-        Err(panic) => Poll::Ready(Err(Failure::internal(format!(
-            "`{}` {}",
-            context.definition().id,
-            panic.0
-        )))),
+        Err(panic) => Poll::Ready(Err(span
+            .in_scope(|| Failure::internal(format!("`{}` {}", context.definition().id, panic.0))))),
         Ok(Poll::Pending) => {
             alarms.set(context, task);
             context.interruption().map_or(Poll::Pending, |failure| Poll::Ready(Err(failure)))

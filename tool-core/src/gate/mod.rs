@@ -14,36 +14,39 @@ mod request;
 use std::pin::pin;
 use std::sync::atomic::Ordering;
 
-use tracing::Instrument;
-
+use self::arguments::Read;
 pub use self::audit::{AuditEvent, Hook};
 pub(crate) use self::bounds::InFlight;
 pub use self::request::{Arguments, Request};
 use self::request::{Goal, Options};
 use crate::call::{Call, Context};
 use crate::result::{CallResult, Code, Failure};
-use crate::tool::{Prepared, Run};
+use crate::tool::{Prepared, Run, Step};
 
 /// Step 1, and what surrounds the others: the deadline, panics, resources and the audit.
 async fn pass(mut request: Request<'_>) -> CallResult {
-    let mut context = match request.look_up() {
-        Ok(context) => context,
-        Err(failure) => return Err(audit::unknown_tool(&request, failure)),
-    };
+    let (registry, index) =
+        request.look_up().map_err(|failure| audit::unknown_tool(&request, failure))?;
+    let mut context =
+        Context::new(registry, index, request.account, std::mem::take(&mut request.controls));
+    request.complete(&mut context);
     let span =
         tracing::info_span!(target: "tool_core", "tool_call", tool = context.definition().id);
     let audit = audit::Pending::begin(&request, &context);
     let mut slot = None;
     let mut result = {
-        let steps = steps(&context, &request.arguments.0, &request.options, &mut slot);
-        bounds::within_bounds(&context, pin!(steps.instrument(span))).await
+        let steps = pin!(steps(&context, &request.arguments.0, &request.options, &mut slot));
+        bounds::within_bounds(&context, &span, steps).await
     };
     if context.scope.get().is_some() {
         result = Box::pin(finish::finish(&mut context, result)).await;
     }
     drop(slot);
-    let result = result.map_err(|failure| failure.with_started(*context.started.get_mut()));
-    audit.into_iter().for_each(|audit| audit.end(&result, *context.started.get_mut()));
+    let started = *context.started.get_mut();
+    if let Err(failure) = &mut result {
+        failure.0.started = started;
+    }
+    audit.into_iter().for_each(|audit| audit.end(&result, started));
     result
 }
 
@@ -70,7 +73,8 @@ async fn steps(
     }
 
     // 4. Arguments: presets, then each input refined, converted, validated and loaded.
-    let mut read = arguments::read(context, arguments, options.exact)?;
+    let mut read = Read::new(context, arguments, options.exact)?;
+    read.check(context)?;
     if options.goal == Goal::RefinedSchema {
         return Box::pin(refine::refined_schema(context, read)).await;
     }
@@ -87,7 +91,10 @@ async fn steps(
         entity_verdict = Box::pin(entities::authorize(context, &entities)).await;
         call.is_denied = entity_verdict.is_err();
     }
-    let prepared = (entry.prepare)(&call).value().await;
+    let prepared = match (entry.prepare)(&call) {
+        Step::Ready(prepared) => prepared,
+        Step::Pending(prepared) => prepared.await,
+    };
     let Prepared { verdict, run } = prepared.ok_or_else(|| admission::unprepared(&call))?;
     entity_verdict?;
     if entry.definition.access.rule.is_some() {
@@ -113,8 +120,8 @@ async fn steps(
     };
 
     // 8. Outputs.
-    let minted = std::mem::take(&mut produced.handles);
-    let success = outputs::check(&call, produced)?;
+    let success = outputs::check(&call, &mut produced)?;
+    let minted = produced.take_extra(|extras| &mut extras.handles);
     if !(minted.is_empty() && entities.is_empty()) {
         Box::pin(handles::keep(context, minted, &entities)).await?;
     }

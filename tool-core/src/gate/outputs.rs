@@ -10,18 +10,21 @@ use crate::result::{CallResult, Code, Failure, Outputs, Produced, Success};
 use crate::text::{listing, pointer};
 
 #[inline]
-pub(super) fn check(call: &Call<'_>, produced: Produced) -> CallResult {
+pub(super) fn check(call: &Call<'_>, produced: &mut Produced) -> CallResult {
     let context = call.context();
-    let outputs = produced.value.map(|encoded| checked(call, encoded));
-    match (produced.error, outputs) {
-        (None, Some(outputs)) => {
+    match (produced.take_extra(|extras| &mut extras.error), produced.value.take()) {
+        (None, Some(encoded)) => {
             let is_content = context.definition().returns_content;
-            Ok(Success { outputs: outputs?, message: produced.message, is_content })
+            Ok(Success {
+                outputs: checked(call, encoded)?,
+                message: produced.take_extra(|extras| &mut extras.message),
+                is_content,
+            })
         }
-        (error, outputs) => {
+        (error, encoded) => {
             let mut failure = error
                 .map_or_else(|| Failure::internal("no outputs"), |error| context.expose(error));
-            failure.0.outputs = outputs.transpose()?;
+            failure.0.outputs = encoded.map(|encoded| checked(call, encoded)).transpose()?;
             Err(failure)
         }
     }
@@ -30,7 +33,7 @@ pub(super) fn check(call: &Call<'_>, produced: Produced) -> CallResult {
 #[inline]
 fn checked(
     call: &Call<'_>,
-    encoded: Result<Tape<'static>, EncodeError>,
+    encoded: Result<Box<Tape<'static>>, EncodeError>,
 ) -> Result<Outputs, Failure> {
     let (context, entry) = (call.context(), call.context().entry());
     let mut tape = encoded.map_err(|error| unencodable(call, &error))?;
@@ -47,8 +50,10 @@ fn checked(
     for hook in &context.registry.settings().hooks {
         hook.redact(call, &mut outputs);
     }
-    let violations = entry.outputs.violations(Compiled::ROOT, outputs.json(), false);
-    if violations.is_empty() { Ok(outputs) } else { Err(mismatch(&violations)) }
+    match entry.outputs.accepts(outputs.json()) {
+        true => Ok(outputs),
+        false => Err(mismatch(&entry.outputs.violations(Compiled::ROOT, outputs.json(), false))),
+    }
 }
 
 /// The caller learns where; the values, which were never meant to be seen, go to the log.
@@ -89,14 +94,14 @@ fn unencodable(call: &Call<'_>, error: &EncodeError) -> Failure {
 
 /// The result of a pass through the gate that runs no tool.
 pub(super) fn none() -> Success {
-    let mut tape = Tape::default();
+    let mut tape = Box::<Tape<'_>>::default();
     let object = tape.object_of(&[]);
     let root = tape.push(object);
     Success { outputs: Outputs { tape, root }, message: None, is_content: false }
 }
 
 pub(super) fn of_value(value: &Value) -> CallResult {
-    let mut tape = Tape::default();
+    let mut tape = Box::<Tape<'_>>::default();
     let root = tape.encode(value, usize::MAX).map_err(Failure::internal)?;
     Ok(Success { outputs: Outputs { tape, root }, ..none() })
 }

@@ -83,7 +83,7 @@ pub struct Request<'a> {
     pub(super) arguments: Arguments<'a>,
     pub(super) options: Options,
     pub(super) parent: Option<&'a Context>,
-    controls: Controls,
+    pub(super) controls: Controls,
 }
 
 impl<'a> Request<'a> {
@@ -131,8 +131,7 @@ impl<'a> Request<'a> {
 
     /// Says when the call times out. An earlier deadline stands.
     pub fn deadline(mut self, deadline: Instant) -> Self {
-        self.controls.deadline =
-            Some(self.controls.deadline.map_or(deadline, |held| held.min(deadline)));
+        self.controls.end_by(deadline);
         self
     }
 
@@ -185,13 +184,27 @@ impl<'a> Request<'a> {
         Ok(pass(self).await?.outputs.to_value())
     }
 
-    /// Step 1. A searchable view's `call_tool` leads on to the tool that it names.
+    /// Step 1: the registry that has the tool, and its place there.
     #[inline]
-    pub(super) fn look_up(&mut self) -> Result<Context, Failure> {
-        let mut registry = self.registry;
-        let mut index = registry
+    pub(super) fn look_up(&mut self) -> Result<(&'a Registry, usize), Failure> {
+        let registry = self.registry;
+        let index = registry
             .index_of(self.tool)
             .ok_or_else(|| registry.unknown_tool(self.tool, self.account))?;
+        if registry.entry(index).forwards_to.is_none() {
+            Ok((registry, index))
+        } else {
+            self.forward(registry, index)
+        }
+    }
+
+    /// A searchable view's `call_tool` leads on to the tool that it names.
+    #[cold]
+    fn forward(
+        &mut self,
+        mut registry: &'a Registry,
+        mut index: usize,
+    ) -> Result<(&'a Registry, usize), Failure> {
         while let Some(behind) = &registry.entry(index).forwards_to {
             let outer = Context::new(registry, index, self.account, Controls::default());
             let (tool, inner) =
@@ -200,18 +213,20 @@ impl<'a> Request<'a> {
                 behind.index_of(&tool).ok_or_else(|| behind.unknown_tool(&tool, self.account))?;
             (registry, self.arguments.0) = (behind, inner.into());
         }
-        let mut context =
-            Context::new(registry, index, self.account, std::mem::take(&mut self.controls));
+        Ok((registry, index))
+    }
+
+    /// Gives a new context the tool's own deadline, and its place in the call around it.
+    #[inline]
+    pub(super) fn complete(&self, context: &mut Context) {
         if let Some(own) =
             context.entry().timeout.and_then(|timeout| Instant::now().checked_add(timeout))
         {
-            context.controls.deadline =
-                Some(context.controls.deadline.map_or(own, |outer| outer.min(own)));
+            context.controls.end_by(own);
         }
         if let Some(parent) = self.parent {
             context.depth = parent.depth + 1;
             context.scope = parent.scope().clone().into();
         }
-        Ok(context)
     }
 }

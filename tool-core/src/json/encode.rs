@@ -61,13 +61,6 @@ impl ser::Error for EncodeError {
 
 type Encoded<T = ()> = Result<T, EncodeError>;
 
-impl Tape<'static> {
-    /// An empty tape with room for a small value.
-    pub(crate) fn blank() -> Self {
-        Self { source: "", side: String::with_capacity(96), tokens: Vec::with_capacity(16) }
-    }
-}
-
 impl Tape<'_> {
     /// Appends `value`, whose compact JSON may take about `max_bytes`, not counting escapes.
     pub(crate) fn encode<T: Serialize + ?Sized>(

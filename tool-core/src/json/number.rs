@@ -18,12 +18,14 @@ impl Number {
     }
 
     /// The integer that this number stands for beyond doubt.
+    #[inline]
     pub(crate) fn as_integer(self) -> Option<i128> {
         match self {
             Self::Integer(integer) => Some(integer),
             // 2^53 itself is left out: 2^53 + 1 is read as the same float.
             Self::Float(float) => {
-                (float.fract() == 0.0 && float.abs() < LARGEST_EXACT_FLOAT).then_some(float as i128)
+                let whole = float as i64;
+                (whole as f64 == float && float.abs() < LARGEST_EXACT_FLOAT).then_some(whole.into())
             }
         }
     }

@@ -56,12 +56,21 @@ impl Token {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Tape<'source> {
-    pub(super) source: &'source str,
+    pub(crate) source: &'source str,
     pub(super) side: String,
     pub(super) tokens: Vec<Token>,
 }
 
 impl Tape<'_> {
+    #[inline(always)]
+    pub(super) fn bytes_of(&self, token: Token) -> Option<&[u8]> {
+        match token {
+            Token::Lent { start, end } => self.source.as_bytes().get(start as usize..end as usize),
+            Token::Copied { start, end } => self.side.as_bytes().get(start as usize..end as usize),
+            _ => None,
+        }
+    }
+
     #[inline]
     pub(crate) fn get(&self, position: Position) -> Json<'_> {
         Json { tape: self, position }
@@ -112,6 +121,7 @@ impl Tape<'_> {
     }
 
     /// Undoes a `replace`.
+    #[inline]
     pub(crate) fn restore(&mut self, position: Position, token: Token) {
         self.tokens[position as usize] = token;
     }
@@ -222,10 +232,29 @@ impl<'t> Json<'t> {
 
     #[inline]
     pub(crate) fn field(self, name: &str) -> Option<Self> {
-        self.entries().find(|(key, _)| *key == name).map(|(_, value)| value)
+        self.values().find(|value| value.key().is_text(name))
+    }
+
+    /// The values of an object, without the cost of making a `str` of each key.
+    #[inline(always)]
+    pub(crate) fn values(self) -> impl Iterator<Item = Self> {
+        let Entries { tape, mut at, left } = self.entries();
+        (0..left).map(move |_| {
+            let value = tape.get(at + 1);
+            at = tape.after(at + 1);
+            value
+        })
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_text(self, text: &str) -> bool {
+        self.tape
+            .bytes_of(self.token())
+            .is_some_and(|own| super::text::is_same(own, text.as_bytes()))
     }
 
     /// The key of a value that is an entry of an object.
+    #[inline(always)]
     pub(crate) fn key(self) -> Self {
         self.tape.get(self.position - 1)
     }

@@ -124,7 +124,7 @@ pub fn produce<T: Output>(call: &Call<'_>, value: T) -> Produced {
 }
 
 pub fn fail(error: ToolError) -> Produced {
-    Produced { error: Some(error), ..Produced::default() }
+    Produced::failed(error)
 }
 
 pub fn requirement<E: std::fmt::Display>(checked: Result<(), E>) -> Result<(), String> {

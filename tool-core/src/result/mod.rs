@@ -20,7 +20,8 @@ pub type CallResult = Result<Success, Failure>;
 /// The result as compact JSON: `{"success": true, "outputs": {...}}` or `{"success": false, ...}`.
 pub fn result_json(result: &CallResult) -> String {
     match result {
-        Ok(success) => outputs::json_text(success, success.outputs.size_hint() + 32),
-        Err(failure) => outputs::json_text(failure, 256),
+        Ok(success) => success.to_json(),
+        // A failure holds only strings as keys and finite numbers, so this cannot fail.
+        Err(failure) => serde_json::to_string(failure).unwrap_or_default(),
     }
 }

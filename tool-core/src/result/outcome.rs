@@ -58,10 +58,34 @@ impl<T> Outcome<T> {
 #[doc(hidden)]
 #[derive(Default)]
 pub struct Produced {
-    pub(crate) value: Option<Result<Tape<'static>, EncodeError>>,
+    pub(crate) value: Option<Result<Box<Tape<'static>>, EncodeError>>,
+    extras: Option<Box<Extras>>,
+}
+
+/// What most calls have none of.
+#[derive(Default)]
+pub(crate) struct Extras {
     pub(crate) message: Option<String>,
     pub(crate) error: Option<ToolError>,
     pub(crate) handles: Vec<crate::entity::Minted>,
+}
+
+impl Produced {
+    #[cold]
+    pub(crate) fn failed(error: ToolError) -> Self {
+        Self {
+            value: None,
+            extras: Some(Box::new(Extras { error: Some(error), ..Extras::default() })),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn take_extra<T: Default>(
+        &mut self,
+        which: impl FnOnce(&mut Extras) -> &mut T,
+    ) -> T {
+        self.extras.as_deref_mut().map(|extras| std::mem::take(which(extras))).unwrap_or_default()
+    }
 }
 
 /// What a tool can return, alone or in a `Result`: any `Serialize + JsonSchema`, or an [`Outcome`].
@@ -86,10 +110,13 @@ impl<T: Serialize + JsonSchema> Output for T {
 
     #[inline]
     fn produce(self, max_bytes: usize) -> Produced {
-        let mut tape = Tape::blank();
+        let mut tape = Box::new(Tape::over(""));
         let minting = crate::entity::Minting::begin();
         let value = Some(tape.encode(&self, max_bytes).map(|_| tape));
-        Produced { value, message: None, error: None, handles: minting.end() }
+        Produced {
+            value,
+            extras: minting.take().map(|handles| Box::new(Extras { handles, ..Extras::default() })),
+        }
     }
 }
 
@@ -100,7 +127,10 @@ impl<T: Serialize + JsonSchema> Output for Outcome<T> {
     }
 
     fn produce(self, max_bytes: usize) -> Produced {
-        let produced = self.outputs.map(|outputs| outputs.produce(max_bytes)).unwrap_or_default();
-        Produced { message: self.message, error: self.error, ..produced }
+        let mut produced =
+            self.outputs.map(|outputs| outputs.produce(max_bytes)).unwrap_or_default();
+        let extras = produced.extras.get_or_insert_default();
+        (extras.message, extras.error) = (self.message, self.error);
+        produced
     }
 }

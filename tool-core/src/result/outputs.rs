@@ -7,12 +7,13 @@ use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
 use super::Block;
-use crate::json::{Json, Position, Tape};
+use crate::json::{Json, Position, Tape, write_string};
 
 /// A tool's outputs: one JSON object, which has passed the tool's output schema.
 #[derive(Clone)]
 pub struct Outputs {
-    pub(crate) tape: Tape<'static>,
+    /// Boxed, because results are moved many times on their way out.
+    pub(crate) tape: Box<Tape<'static>>,
     pub(crate) root: Position,
 }
 
@@ -39,31 +40,25 @@ impl Outputs {
 
     /// The outputs as compact JSON text.
     pub fn to_json(&self) -> String {
-        json_text(self, self.size_hint())
+        let mut text = String::with_capacity(self.size_hint());
+        self.json().write(&mut text);
+        text
     }
 
     /// Changes the outputs, as a [`Hook`](crate::Hook) does to redact them.
     pub fn edit(&mut self, change: impl FnOnce(&mut serde_json::Map<String, Value>)) {
         let mut object = self.decode().unwrap_or_default();
         change(&mut object);
-        self.tape = Tape::default();
+        *self.tape = Tape::default();
         self.root = self.tape.encode(&object, usize::MAX).unwrap_or_else(|_| {
             // Too deep to hold. Null passes no output schema, so the call fails.
             self.tape.push(crate::json::Token::Null)
         });
     }
 
-    pub(super) fn size_hint(&self) -> usize {
+    fn size_hint(&self) -> usize {
         self.tape.text_len() + 6 * self.tape.end() as usize
     }
-}
-
-#[inline]
-pub(super) fn json_text(value: &impl Serialize, capacity: usize) -> String {
-    let mut bytes = Vec::with_capacity(capacity);
-    // Results hold only strings as keys and finite numbers, and serde_json writes UTF-8.
-    let written = serde_json::to_writer(&mut bytes, value).ok();
-    written.and_then(|()| String::from_utf8(bytes).ok()).unwrap_or_default()
 }
 
 impl Serialize for Outputs {
@@ -90,6 +85,21 @@ pub struct Success {
 }
 
 impl Success {
+    /// What `Serialize` gives, written straight from the tape.
+    #[inline]
+    pub(super) fn to_json(&self) -> String {
+        let mut text = String::with_capacity(self.outputs.size_hint() + 32);
+        text.push_str(r#"{"success":true"#);
+        if let Some(message) = &self.message {
+            text.push_str(r#","message":"#);
+            write_string(message, &mut text);
+        }
+        text.push_str(r#","outputs":"#);
+        self.outputs.json().write(&mut text);
+        text.push('}');
+        text
+    }
+
     /// The text and media, if the tool returns [`Content`](super::Content).
     pub fn content(&self) -> Option<Vec<Block>> {
         self.is_content.then(|| self.outputs.get("content")).flatten()

@@ -251,7 +251,7 @@ impl Produced {
     pub(crate) fn from_result<T: Output>(call: &Call<'_>, result: Result<T, ToolError>) -> Self {
         match result {
             Ok(value) => value.produce(call.context().registry.limits().bytes_out()),
-            Err(error) => Self { error: Some(error), ..Self::default() },
+            Err(error) => Self::failed(error),
         }
     }
 }

@@ -13,6 +13,7 @@ mod permissions;
 mod policy;
 mod providers;
 mod store;
+mod text;
 
 use tool_core::{Account, CallResult, Operation, Registry, Tool, ToolBuilder, Value};
 

@@ -70,3 +70,36 @@ fn lifting_hides_nothing_that_rmcp_checks() {
         json!({"result": 3})
     );
 }
+
+#[test]
+fn a_plain_call_gets_what_rmcps_service_would_have_given() {
+    let server = Served::start("");
+    let calls = [
+        ("echo", json!({"value": {"a": "é\"\n"}})),
+        ("read_note", json!({"id": 0})),
+        ("wipe", json!({})),
+        ("test_image_content", json!({})),
+        ("absent", json!({})),
+    ];
+    let mut requests = calls.map(|(tool, arguments)| modern(call(1, tool, arguments))).to_vec();
+    for (key, value) in [
+        ("protocolVersion", json!("2025-11-25")),
+        ("protocolVersion", json!(null)),
+        ("clientCapabilities", json!(7)),
+    ] {
+        requests.push(requests[0].clone());
+        requests.last_mut().unwrap()["params"]["_meta"][format!("io.modelcontextprotocol/{key}")] =
+            value;
+    }
+    for request in requests {
+        let client = server.as_("rea").mirroring(&request);
+        // The types in another order are unusual enough.
+        let theirs = client.with("accept", "text/event-stream, application/json").send(
+            "POST",
+            "/mcp",
+            request.to_string().as_bytes(),
+        );
+        let ours = client.mcp(&request);
+        assert_eq!((ours.status, ours.json()), (theirs.status, theirs.json()), "{request}");
+    }
+}

@@ -16,7 +16,7 @@ const CALLS_BETWEEN_SWEEPS: usize = 1 << 14;
 
 #[derive(Default)]
 pub(super) struct Limiter {
-    local: Option<(NonZeroU32, DefaultKeyedRateLimiter<String>)>,
+    local: Option<(NonZeroU32, DefaultKeyedRateLimiter<Key>)>,
     calls: AtomicUsize,
     #[cfg(feature = "redis")]
     pub(super) redis: Option<super::Redis>,
@@ -45,7 +45,9 @@ impl Limiter {
         };
         #[cfg(feature = "redis")]
         if let Some(redis) = &self.redis {
-            return verdict(Box::pin(redis.count_call(&key)).await? <= rate.get());
+            return verdict(
+                Box::pin(redis.count_call(&format!("{}@{:?}", key.0, key.1))).await? <= rate.get(),
+            );
         }
         if self.calls.fetch_add(1, Ordering::Relaxed).is_multiple_of(CALLS_BETWEEN_SWEEPS) {
             local.retain_recent();
@@ -54,16 +56,16 @@ impl Limiter {
     }
 }
 
-fn key(caller: &Account, request: &Parts) -> String {
+/// An owner, and an anonymous one's address.
+type Key = (String, Option<IpAddr>);
+
+fn key(caller: &Account, request: &Parts) -> Key {
     let peer =
         request.extensions.get::<ConnectInfo<SocketAddr>>().filter(|_| caller.is_anonymous());
-    let owner = owner(caller);
-    match peer.map(|peer| peer.ip().to_canonical()) {
+    let address = peer.map(|peer| match peer.ip().to_canonical() {
         // One customer has a whole /64.
-        Some(IpAddr::V6(address)) => {
-            format!("{owner}@{}", Ipv6Addr::from_bits(address.to_bits() >> 64 << 64))
-        }
-        Some(address) => format!("{owner}@{address}"),
-        None => owner,
-    }
+        IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
+        address => address,
+    });
+    (owner(caller), address)
 }

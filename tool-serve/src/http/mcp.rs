@@ -15,7 +15,8 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use tool_core::{Account, Code, Failure};
 
 use super::api::Caller;
-use super::reply::{Refusal, Reply};
+use super::direct::{Direct, is_mirrored};
+use super::reply::Reply;
 use super::server::{Server, Shared};
 use super::sessions::{OWNER, Sessions};
 use crate::mcp::Handler;
@@ -26,6 +27,7 @@ use crate::shared::owner;
 const SESSION: &str = "mcp-session-id";
 
 struct Endpoint {
+    direct: Direct,
     service: StreamableHttpService<Handler, LocalSessionManager>,
     sessions: Arc<Sessions>,
 }
@@ -40,17 +42,18 @@ pub(super) fn route(server: &Server) -> MethodRouter<Arc<Server>> {
     let mut config = config.with_json_response(true);
     config.session_store = Some(sessions.clone());
     let handler = Handler::new(Arc::unwrap_or_clone(server.host.clone()), Account::anonymous());
+    let direct = Direct::new(handler.clone());
     let service =
         StreamableHttpService::new(move || Ok(handler.clone()), sessions.live.clone(), config);
-    let endpoint = Arc::new(Endpoint { service, sessions });
+    let endpoint = Arc::new(Endpoint { direct, service, sessions });
     any(async move |State(server): Shared, Caller(caller): Caller, request: Request| {
-        OWNER.scope(owner(&caller), endpoint.handle(&server, caller, request)).await
+        endpoint.handle(&server, caller, request).await
     })
 }
 
 impl Endpoint {
     async fn handle(&self, server: &Server, caller: Account, request: Request) -> Reply {
-        let (mut request, body) = request.into_parts();
+        let (request, body) = request.into_parts();
         if caller.is_anonymous() && server.callers.resource.is_some() {
             return Err(server.callers.refusal(
                 Failure::new(Code::Denied, "sign in first"),
@@ -63,8 +66,56 @@ impl Endpoint {
             return Ok((StatusCode::METHOD_NOT_ALLOWED, [(ALLOW, "POST, DELETE")]).into_response());
         }
         let limit = server.host.registry.limits().argument_bytes.saturating_add(MAX_ENVELOPE_BYTES);
-        let message = server.bodies.json(&request.headers, body, limit).await?;
-        let (rest, lifted) = lift(server, &caller, &request, message).await?;
+        let mut message = server.bodies.json(&request.headers, body, limit).await?;
+        let call = Call::read(&message);
+        let span = call.as_ref().map_or(0..0, |call| call.arguments_in(&message));
+        if message.len() - span.len() > MAX_ENVELOPE_BYTES {
+            let limit = format!(
+                "the message, apart from a call's arguments, is larger than the limit of {MAX_ENVELOPE_BYTES} bytes"
+            );
+            return Err(Failure::new(Code::TooLarge, limit).into());
+        }
+        let lifted = Lifted(call.is_some().then(|| message.slice(span.clone())));
+        if let Some(call) = call {
+            server.limiter.count(&caller, &request).await?;
+            let tool = server.host.registry.definition(call.tool());
+            // A client asks its user for more scopes only on seeing the status.
+            if server.callers.missing_scopes(&caller, tool).is_some() {
+                Box::pin(server.described(&caller, call.tool())).await?;
+            }
+            // rmcp holds `Mcp-Param-*` headers against the arguments, so it must see those that have any.
+            let keeps_arguments = tool.is_some_and(|tool| mirrors_headers(&tool.input_schema));
+            let is_plain = tool.is_some()
+                && !keeps_arguments
+                && request.method == Method::POST
+                && is_mirrored(&call, &request.headers);
+            let accepted = is_plain
+                .then(|| self.direct.accept(call, message.slice(span.clone()), &caller))
+                .flatten();
+            if let Some(answer) =
+                accepted.map(|(call, context)| Box::pin(self.direct.answer(call, context)))
+            {
+                return Ok(answer.await?);
+            }
+            if !(keeps_arguments || span.is_empty()) {
+                message = [&message[..span.start], b"{}", &message[span.end..]].concat().into();
+            }
+        }
+        Box::pin(
+            OWNER.scope(owner(&caller), self.pass_on(server, caller, request, message, lifted)),
+        )
+        .await
+    }
+
+    /// Checks the session, and hands rmcp the message with the caller and the arguments beside it.
+    async fn pass_on(
+        &self,
+        server: &Server,
+        caller: Account,
+        mut request: Parts,
+        message: Bytes,
+        lifted: Lifted,
+    ) -> Reply {
         let is_modern = request
             .headers
             .get("mcp-protocol-version")
@@ -74,14 +125,13 @@ impl Endpoint {
                 let unknown = || {
                     Failure::new(Code::NotFound, "there is no such session; initialize a new one")
                 };
-                let in_use = Box::pin(self.sessions.enter(id.to_str().unwrap_or("")))
-                    .await?
-                    .ok_or_else(unknown)?;
+                let in_use =
+                    self.sessions.enter(id.to_str().unwrap_or("")).await?.ok_or_else(unknown)?;
                 request.extensions.insert(in_use);
             }
             None if lifted.0.is_none() && !is_modern => {
                 server.limiter.count(&caller, &request).await?;
-                Box::pin(self.sessions.make_room()).await?;
+                self.sessions.make_room().await?;
             }
             // A session that has not been checked must not reach rmcp.
             None => drop(request.headers.remove(SESSION)),
@@ -90,7 +140,7 @@ impl Endpoint {
         request.extensions.insert(lifted);
         let is_delete = request.method == Method::DELETE;
         let mut response =
-            self.service.handle(Request::from_parts(request, Body::from(rest))).await;
+            self.service.handle(Request::from_parts(request, Body::from(message))).await;
         if let Some(id) = response.headers().get(SESSION).and_then(|id| id.to_str().ok()) {
             self.sessions.note_use(id);
         }
@@ -100,36 +150,4 @@ impl Endpoint {
         }
         Ok(response.map(Body::new))
     }
-}
-
-/// Gives the message for rmcp, with `{}` where a call's arguments were, and those arguments.
-async fn lift(
-    server: &Server,
-    caller: &Account,
-    request: &Parts,
-    message: Bytes,
-) -> Result<(Bytes, Lifted), Refusal> {
-    let call = Call::read(&message);
-    let arguments = call.as_ref().map_or(0..0, |call| call.arguments_in(&message));
-    if message.len() - arguments.len() > MAX_ENVELOPE_BYTES {
-        let limit = format!(
-            "the message, apart from a call's arguments, is larger than the limit of {MAX_ENVELOPE_BYTES} bytes"
-        );
-        return Err(Failure::new(Code::TooLarge, limit).into());
-    }
-    let Some(call) = call else { return Ok((message, Lifted(None))) };
-    server.limiter.count(caller, request).await?;
-    let tool = server.host.registry.definition(call.tool());
-    // A client asks its user for more scopes only on seeing the status.
-    if server.callers.missing_scopes(caller, tool).is_some() {
-        Box::pin(server.described(caller, call.tool())).await?;
-    }
-    // rmcp holds `Mcp-Param-*` headers against the arguments, so it must see those that have any.
-    let rest = match arguments.is_empty()
-        || tool.is_some_and(|tool| mirrors_headers(&tool.input_schema))
-    {
-        true => message.clone(),
-        false => [&message[..arguments.start], b"{}", &message[arguments.end..]].concat().into(),
-    };
-    Ok((rest, Lifted(Some(message.slice(arguments)))))
 }

@@ -20,6 +20,8 @@
 mod api;
 mod auth;
 mod body;
+#[cfg(feature = "mcp")]
+mod direct;
 mod explorer;
 mod guard;
 mod limiter;

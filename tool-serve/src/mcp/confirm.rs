@@ -61,22 +61,36 @@ pub(super) async fn ask(call: &Invocation, need: &Failure, context: &Context) ->
     }
 }
 
-/// What the answer in a repeated call is worth. Without one, the user is asked again.
-pub(super) async fn take_answer(
-    call: &Invocation,
-    params: CallToolRequestParams,
-) -> Result<Result<Confirmation, Failure>, ErrorData> {
-    let answer = params.input_responses.and_then(|mut answers| answers.remove(KEY));
-    match (approval::redeem(call, &params.request_state.unwrap_or_default()).await, answer) {
-        (Ok(true), Some(answer)) => {
-            Ok(approves(&answer).then_some(Confirmation::Given).ok_or_else(declined))
+/// What a client brings when it repeats a call.
+pub(super) struct Answer {
+    state: String,
+    approves: Option<bool>,
+}
+
+impl Answer {
+    /// An answer without a state was never asked for, and counts for nothing.
+    pub(super) fn in_call(params: CallToolRequestParams) -> Option<Self> {
+        Some(Self {
+            state: params.request_state?,
+            approves: params.input_responses.and_then(|answers| answers.get(KEY).map(approves)),
+        })
+    }
+
+    /// Spends the state. If the user has not answered, they are asked again.
+    pub(super) async fn take(
+        self,
+        call: &Invocation,
+    ) -> Result<Result<Confirmation, Failure>, ErrorData> {
+        match (approval::redeem(call, &self.state).await, self.approves) {
+            (Ok(true), Some(true)) => Ok(Ok(Confirmation::Given)),
+            (Ok(true), Some(false)) => Ok(Err(declined())),
+            (Ok(true), None) => Ok(Ok(Confirmation::Absent)),
+            (Ok(false), _) => Err(ErrorData::invalid_params(
+                "`requestState` has expired, has been used, or is for another call; send the call without it",
+                None,
+            )),
+            (Err(failure), _) => Ok(Err(failure)),
         }
-        (Ok(true), None) => Ok(Ok(Confirmation::Absent)),
-        (Ok(false), _) => Err(ErrorData::invalid_params(
-            "`requestState` has expired, has been used, or is for another call; send the call without it",
-            None,
-        )),
-        (Err(failure), _) => Ok(Err(failure)),
     }
 }
 

@@ -7,9 +7,11 @@ use std::ops::Range;
 
 use bytes::Bytes;
 use rmcp::model::{
-    CallToolRequest, CallToolRequestParams, ClientJsonRpcMessage, ClientRequest, InputResponses,
-    JsonObject, JsonRpcVersion2_0, RequestId, RequestMetaObject,
+    CallToolRequest, CallToolRequestParams, ClientJsonRpcMessage, ClientRequest, GetExtensions,
+    InputResponses, JsonObject, JsonRpcVersion2_0, RequestId, RequestMetaObject,
 };
+use rmcp::service::RequestContext;
+use rmcp::{Peer, RoleServer};
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
@@ -45,8 +47,8 @@ struct Params<'a> {
     name: String,
     #[serde(borrow, default, deserialize_with = "present")]
     arguments: Option<&'a RawValue>,
-    #[serde(rename = "_meta")]
-    meta: Option<JsonObject>,
+    #[serde(borrow, rename = "_meta")]
+    meta: Option<&'a RawValue>,
     #[serde(default, deserialize_with = "present")]
     input_responses: Option<InputResponses>,
     #[serde(default, deserialize_with = "present")]
@@ -104,17 +106,31 @@ impl<'a> Call<'a> {
     }
 
     /// The request as rmcp would have decoded it, with the arguments beside it instead of in it.
-    pub(crate) fn into_message(self, arguments: Bytes) -> ClientJsonRpcMessage {
+    pub(crate) fn into_message(self, arguments: Bytes) -> Option<ClientJsonRpcMessage> {
         let Params { name, meta, input_responses, request_state, .. } = self.params.0;
         let mut params = CallToolRequestParams::new(name);
         (params.input_responses, params.request_state) = (input_responses, request_state);
         let mut request = CallToolRequest::new(params);
         request.extensions.insert(Lifted(Some(arguments)));
         if let Some(meta) = meta {
-            request.extensions.insert(RequestMetaObject::from(meta));
+            request.extensions.insert(RequestMetaObject::from(
+                serde_json::from_str::<JsonObject>(meta.get()).ok()?,
+            ));
         }
-        ClientJsonRpcMessage::request(ClientRequest::CallToolRequest(request), self.id)
+        Some(ClientJsonRpcMessage::request(ClientRequest::CallToolRequest(request), self.id))
     }
+}
+
+/// Moves a request's metadata and extensions into a context, as rmcp does before it handles one.
+pub(crate) fn take_context(
+    id: RequestId,
+    request: &mut ClientRequest,
+    peer: &Peer<RoleServer>,
+) -> RequestContext<RoleServer> {
+    let mut context = RequestContext::new(id, peer.clone());
+    context.meta = request.extensions_mut().remove().unwrap_or_default();
+    context.extensions = std::mem::take(request.extensions_mut());
+    context
 }
 
 /// The id of a request that is faulty or cut short, if it stands before the fault.

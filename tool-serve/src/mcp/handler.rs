@@ -1,6 +1,5 @@
 //! `tools/list` and `tools/call`.
 
-use std::pin::pin;
 use std::sync::Arc;
 
 use base64::Engine;
@@ -8,14 +7,16 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use bytes::Bytes;
 use rmcp::model::{
     CacheScope, CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult,
-    PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig, Tool,
+    PaginatedRequestParams, ProgressNotificationParam, ProgressToken, ServerCapabilities,
+    ServerConfig, Tool,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use tool_core::{Account, CallResult, Code, Failure, Progress};
+use tool_core::{Account, BoxFuture, CallResult, Code, Failure, Progress};
 
+use super::confirm::{self, Asked};
 use super::envelope::Lifted;
-use super::{confirm, results};
+use super::results::{self, Structure};
 use crate::host::Host;
 use crate::invocation::{Confirmation, Invocation};
 use crate::progress::{Update, Watched};
@@ -41,6 +42,33 @@ impl Handler {
 
     fn caller(&self, context: &Context) -> Account {
         attached(context).unwrap_or(&self.caller).clone()
+    }
+
+    async fn page(
+        &self,
+        cursor: Option<String>,
+        caller: Account,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let registry = &self.host.registry;
+        let last_id = |cursor: String| {
+            let id = URL_SAFE_NO_PAD.decode(cursor).ok().and_then(|id| String::from_utf8(id).ok());
+            id.filter(|id| registry.definition(id).is_some()).ok_or_else(|| {
+                ErrorData::invalid_params("the cursor is not one of this server's", None)
+            })
+        };
+        let after = cursor.map(last_id).transpose()?;
+        let mut listed = registry.list_page(&caller, after.as_deref(), PAGE_SIZE + 1).await;
+        let next_cursor =
+            (listed.len() > PAGE_SIZE).then(|| URL_SAFE_NO_PAD.encode(&listed[PAGE_SIZE - 1].id));
+        listed.truncate(PAGE_SIZE);
+        let available = listed.iter().filter(|tool| tool.is_available());
+        let tools =
+            available.map(|tool| results::tool(&self.host, tool)).collect::<Result<_, _>>()?;
+        let mut page = ListToolsResult::with_all_items(tools)
+            .with_ttl_ms(0)
+            .with_cache_scope(CacheScope::Private);
+        page.next_cursor = next_cursor;
+        Ok(page)
     }
 
     fn invocation(
@@ -94,83 +122,79 @@ impl ServerHandler for Handler {
         results::tool(&self.host, tool).ok()
     }
 
-    async fn list_tools(
+    // Both are boxed because rmcp copies the future of a request several times, at its full size.
+    fn list_tools(
         &self,
         page: Option<PaginatedRequestParams>,
         context: Context,
-    ) -> Result<ListToolsResult, ErrorData> {
-        let registry = &self.host.registry;
-        let last_id = |cursor: String| {
-            let id = URL_SAFE_NO_PAD.decode(cursor).ok().and_then(|id| String::from_utf8(id).ok());
-            id.filter(|id| registry.definition(id).is_some()).ok_or_else(|| {
-                ErrorData::invalid_params("the cursor is not one of this server's", None)
-            })
-        };
-        let after = page.and_then(|page| page.cursor).map(last_id).transpose()?;
-        let mut listed =
-            registry.list_page(&self.caller(&context), after.as_deref(), PAGE_SIZE + 1).await;
-        let next_cursor =
-            (listed.len() > PAGE_SIZE).then(|| URL_SAFE_NO_PAD.encode(&listed[PAGE_SIZE - 1].id));
-        listed.truncate(PAGE_SIZE);
-        let available = listed.iter().filter(|tool| tool.is_available());
-        let tools =
-            available.map(|tool| results::tool(&self.host, tool)).collect::<Result<_, _>>()?;
-        let mut page = ListToolsResult::with_all_items(tools)
-            .with_ttl_ms(0)
-            .with_cache_scope(CacheScope::Private);
-        page.next_cursor = next_cursor;
-        Ok(page)
+    ) -> impl Future<Output = Result<ListToolsResult, ErrorData>> + Send {
+        Box::pin(self.page(page.and_then(|page| page.cursor), self.caller(&context)))
     }
 
-    async fn call_tool(
+    fn call_tool(
         &self,
         mut params: CallToolRequestParams,
         context: Context,
-    ) -> Result<CallToolResponse, ErrorData> {
-        let mut call = self.invocation(&mut params, &context)?;
-        if params.request_state.is_some() {
-            match Box::pin(confirm::take_answer(&call, params)).await? {
-                Ok(confirmation) => call.confirmation = confirmation,
-                Err(failure) => return results::response(Err(failure)),
-            }
-        }
-        let mut rising = Rising::default();
-        match attend(call.clone(), &context, &mut rising).await {
-            Err(need) if need.awaits_approval() => {
-                match Box::pin(confirm::ask(&call, &need, &context)).await {
-                    confirm::Asked::Later(question) => Ok(question.into()),
-                    confirm::Asked::No(failure) => results::response(Err(failure)),
-                    confirm::Asked::Yes => {
-                        let approved = Invocation { confirmation: Confirmation::Given, ..call };
-                        results::response(Box::pin(attend(approved, &context, &mut rising)).await)
-                    }
+    ) -> impl Future<Output = Result<CallToolResponse, ErrorData>> + Send {
+        let (call, answer) =
+            (self.invocation(&mut params, &context), confirm::Answer::in_call(params));
+        Box::pin(async move {
+            let (mut call, structure) =
+                (call?, attached(&context).copied().unwrap_or(Structure::Whole));
+            if let Some(answer) = answer {
+                match Box::pin(answer.take(&call)).await? {
+                    Ok(confirmation) => call.confirmation = confirmation,
+                    Err(failure) => return results::response(Err(failure), structure),
                 }
             }
-            result => results::response(result),
-        }
+            let mut rising = Rising::default();
+            loop {
+                let need = match attend(&call, &context, &mut rising).await {
+                    Err(need)
+                        if need.awaits_approval() && call.confirmation != Confirmation::Given =>
+                    {
+                        need
+                    }
+                    result => return results::response(result, structure),
+                };
+                match Box::pin(confirm::ask(&call, &need, &context)).await {
+                    Asked::Yes => call.confirmation = Confirmation::Given,
+                    Asked::No(failure) => return results::response(Err(failure), structure),
+                    Asked::Later(question) => return Ok(question.into()),
+                }
+            }
+        })
     }
 }
 
-/// Runs the call until it ends or the client gives up, and passes its progress on.
-async fn attend(call: Invocation, context: &Context, rising: &mut Rising) -> CallResult {
-    let reported = pin!(async {
-        let Some(token) = context.meta.get_progress_token() else { return call.run().await };
-        let mut watched = Watched::start(call);
-        loop {
-            let Progress { done, total, message } = match watched.next().await {
-                Update::Progress(progress) => progress,
-                Update::Ended(result) => return result,
-            };
-            let mut notice = ProgressNotificationParam::new(token.clone(), rising.past(done));
-            (notice.total, notice.message) = (total.map(|total| total as f64), message);
-            // A client that has gone cancels the call in its own way.
-            drop(Box::pin(context.peer.notify_progress(notice)).await);
-        }
-    });
+/// Runs the call until it ends or the client gives up.
+async fn attend(call: &Invocation, context: &Context, rising: &mut Rising) -> CallResult {
+    let running: BoxFuture<'_, _> = match context.meta.get_progress_token() {
+        Some(token) => Box::pin(report(Watched::start(call.clone()), token, context, rising)),
+        None => Box::pin(call.clone().run()),
+    };
     tokio::select! {
         biased;
-        result = reported => result,
+        result = running => result,
         () = context.ct.cancelled() => Err(Failure::new(Code::Cancelled, "the call was cancelled").with_started(true)),
+    }
+}
+
+async fn report(
+    mut watched: Watched,
+    token: ProgressToken,
+    context: &Context,
+    rising: &mut Rising,
+) -> CallResult {
+    loop {
+        let Progress { done, total, message } = match watched.next().await {
+            Update::Progress(progress) => progress,
+            Update::Ended(result) => return result,
+        };
+        let mut notice = ProgressNotificationParam::new(token.clone(), rising.past(done));
+        (notice.total, notice.message) = (total.map(|total| total as f64), message);
+        // A client that has gone cancels the call in its own way.
+        drop(context.peer.notify_progress(notice).await);
     }
 }
 

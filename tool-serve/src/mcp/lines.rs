@@ -4,7 +4,6 @@ use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use bytes::{Bytes, BytesMut};
-use serde::Serialize;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::sync::Notify;
 
@@ -49,7 +48,7 @@ impl<R: AsyncRead + Unpin> Reader<R> {
             }
             self.scanned = self.buffer.len();
             if self.buffer.capacity() - self.buffer.len() < READ_BYTES / 4 {
-                self.buffer.reserve(READ_BYTES.max(self.buffer.len()));
+                self.buffer.reserve(READ_BYTES);
             }
             if !matches!(self.input.read_buf(&mut self.buffer).await, Ok(1..)) {
                 let rest = self.take(self.buffer.len());
@@ -86,10 +85,13 @@ impl Outbox {
         self.0.queue.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(super) fn push(&self, message: &impl Serialize) -> io::Result<()> {
+    pub(super) fn push(
+        &self,
+        write: impl FnOnce(&mut Vec<u8>) -> serde_json::Result<()>,
+    ) -> io::Result<()> {
         let bytes = &mut self.queue().bytes;
         let start = bytes.len();
-        serde_json::to_writer(&mut *bytes, message).inspect_err(|_| bytes.truncate(start))?;
+        write(bytes).inspect_err(|_| bytes.truncate(start))?;
         bytes.push(b'\n');
         if start == 0 {
             self.0.filled.notify_one();

@@ -35,6 +35,7 @@
 //! ```
 
 mod confirm;
+mod eager;
 pub(crate) mod envelope;
 mod handler;
 mod lines;

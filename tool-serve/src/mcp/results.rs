@@ -5,7 +5,8 @@ use std::sync::Arc;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};
 use rmcp::ErrorData;
 use rmcp::model::{
-    CallToolResponse, CallToolResult, ContentBlock, JsonObject, ResourceContents, Tool,
+    CallToolResponse, CallToolResult, ContentBlock, JsonObject, JsonRpcMessage, JsonRpcResponse,
+    ResourceContents, ServerJsonRpcMessage, ServerResult, Tool,
 };
 use serde_json::{Value, json};
 use tool_core::{Block, CallResult, Code, Definition, Failure, Success};
@@ -33,9 +34,55 @@ pub(crate) fn mirrors_headers(schema: &Value) -> bool {
         .any(|(_, property)| property.get("x-mcp-header").is_some() || mirrors_headers(property))
 }
 
-pub(super) fn response(result: CallResult) -> Result<CallToolResponse, ErrorData> {
+/// How a result carries its structured content to the transport.
+#[derive(Clone, Copy)]
+pub(crate) enum Structure {
+    Whole,
+    /// As a mark, for a transport that will write the text in its place, and so needs no tree.
+    Marked,
+}
+
+const SAME_AS_TEXT: &str = "tool-core/same-as-text";
+
+/// Writes a message, with a marked result's text as its structured content.
+pub(crate) fn encode(
+    message: &mut ServerJsonRpcMessage,
+    line: &mut Vec<u8>,
+) -> serde_json::Result<()> {
+    let JsonRpcMessage::Response(JsonRpcResponse {
+        id,
+        result: ServerResult::CallToolResult(result),
+        ..
+    }) = message
+    else {
+        return serde_json::to_writer(line, message);
+    };
+    let is_marked = result
+        .structured_content
+        .take_if(|structure| structure.get(SAME_AS_TEXT).is_some())
+        .is_some();
+    line.extend(br#"{"jsonrpc":"2.0","id":"#);
+    serde_json::to_writer(&mut *line, id)?;
+    line.extend(br#","result":"#);
+    serde_json::to_writer(&mut *line, result)?;
+    if let Some(outputs) =
+        result.content.first().and_then(ContentBlock::as_text).filter(|_| is_marked)
+    {
+        line.pop();
+        line.extend(br#","structuredContent":"#);
+        line.extend(outputs.text.as_bytes());
+        line.push(b'}');
+    }
+    line.push(b'}');
+    Ok(())
+}
+
+pub(super) fn response(
+    result: CallResult,
+    structure: Structure,
+) -> Result<CallToolResponse, ErrorData> {
     match result {
-        Ok(success) => Ok(succeeded(success).into()),
+        Ok(success) => Ok(succeeded(success, structure).into()),
         Err(failure) if failure.code() == Code::UnknownTool => {
             Err(ErrorData::invalid_params(failure.to_string(), None))
         }
@@ -44,13 +91,16 @@ pub(super) fn response(result: CallResult) -> Result<CallToolResponse, ErrorData
 }
 
 /// Some clients read only the text and some only the structure, so each is complete.
-fn succeeded(success: Success) -> CallToolResult {
+fn succeeded(success: Success, structure: Structure) -> CallToolResult {
     let mut result = match success.content() {
         Some(blocks) => CallToolResult::success(blocks.into_iter().map(block).collect()),
         None => {
             let mut result =
                 CallToolResult::success(vec![ContentBlock::text(success.outputs.to_json())]);
-            result.structured_content = Some(success.outputs.to_value());
+            result.structured_content = Some(match structure {
+                Structure::Whole => success.outputs.to_value(),
+                Structure::Marked => json!({SAME_AS_TEXT: null}),
+            });
             result
         }
     };

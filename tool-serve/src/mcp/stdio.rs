@@ -7,6 +7,7 @@ use std::io;
 use bytes::Bytes;
 use rmcp::model::{
     ClientJsonRpcMessage, ClientNotification, JsonRpcMessage, RequestId, ServerJsonRpcMessage,
+    ServerResult,
 };
 use rmcp::service::ServerInitializeError;
 use rmcp::transport::Transport;
@@ -14,8 +15,10 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tool_core::{BoxFuture, Limits};
 
+use super::eager::Eager;
 use super::envelope::{Call, Lifted, MAX_ENVELOPE_BYTES, readable_id};
 use super::lines::{Line, Outbox, Reader};
+use super::results::{Structure, encode};
 
 /// No more is read while this many requests, or this many bytes of them, are unanswered.
 const WINDOW: (usize, usize) = (256, 64 << 20);
@@ -43,8 +46,9 @@ pub async fn serve_lines(
     limits: &Limits,
     stop: impl Future<Output = ()> + Send + 'static,
 ) -> io::Result<()> {
-    let outbox = Outbox::default();
+    let (outbox, (server, eager)) = (Outbox::default(), Eager::pair(server));
     let transport = Lines {
+        eager,
         reader: Reader::new(input, limits.argument_bytes.saturating_add(MAX_ENVELOPE_BYTES)),
         outbox: outbox.clone(),
         stop: Some(Box::pin(stop)),
@@ -74,7 +78,8 @@ pub async fn serve_lines(
     )
 }
 
-struct Lines<R> {
+struct Lines<R, S> {
+    eager: Eager<S>,
     reader: Reader<R>,
     outbox: Outbox,
     /// `None` once nothing more is to be read.
@@ -87,7 +92,7 @@ struct Lines<R> {
     asked: HashSet<RequestId>,
 }
 
-impl<R: AsyncRead + Send + Unpin> Lines<R> {
+impl<R: AsyncRead + Send + Unpin, S: ServerHandler> Lines<R, S> {
     async fn read(&mut self) -> Option<(ClientJsonRpcMessage, usize)> {
         loop {
             self.outbox.room().await;
@@ -107,13 +112,18 @@ impl<R: AsyncRead + Send + Unpin> Lines<R> {
             };
             match decoded {
                 Ok(message) => return Some((message, line.len())),
-                Err(error) => self.refuse(error, readable_id(&line)),
+                Err(error) => self.answer(Err(error), readable_id(&line)),
             }
         }
     }
 
-    fn refuse(&self, error: ErrorData, id: Option<RequestId>) {
-        drop(self.outbox.push(&ServerJsonRpcMessage::error(error, id)));
+    fn answer(&self, answer: Result<ServerResult, ErrorData>, id: Option<RequestId>) {
+        let mut message = match (answer, id) {
+            (Ok(result), Some(id)) => JsonRpcMessage::response(result, id),
+            (Ok(_), None) => return,
+            (Err(error), id) => JsonRpcMessage::error(error, id),
+        };
+        drop(self.outbox.push(|line| encode(&mut message, line)));
     }
 
     /// A call that waits for its user takes no room, or the answers behind it could not be read.
@@ -127,17 +137,21 @@ impl<R: AsyncRead + Send + Unpin> Lines<R> {
     }
 
     /// Keeps the books on a message, and gives whether rmcp should have it.
-    fn admit(&mut self, message: &ClientJsonRpcMessage, size: usize) -> bool {
+    fn admit(&mut self, message: &mut ClientJsonRpcMessage, size: usize) -> bool {
         match message {
             JsonRpcMessage::Request(request) if self.unanswered.contains_key(&request.id) => {
                 let error = ErrorData::invalid_request(
                     "a request with this id has not been answered yet",
                     None,
                 );
-                self.refuse(error, Some(request.id.clone()));
+                self.answer(Err(error), Some(request.id.clone()));
                 return false;
             }
             JsonRpcMessage::Request(request) => {
+                if let Some(answer) = self.eager.start(request) {
+                    self.answer(answer, Some(request.id.clone()));
+                    return false;
+                }
                 self.unanswered.insert(request.id.clone(), size);
                 self.unanswered_bytes += size;
             }
@@ -169,8 +183,9 @@ fn decode(line: Bytes) -> Result<ClientJsonRpcMessage, ErrorData> {
     if text.len() - arguments.len() > MAX_ENVELOPE_BYTES {
         return Err(too_large(MAX_ENVELOPE_BYTES));
     }
-    if let Some(call) = call {
-        return Ok(call.into_message(line.slice(arguments)));
+    if let Some(mut message) = call.and_then(|call| call.into_message(line.slice(arguments))) {
+        message.insert_extension(Structure::Marked);
+        return Ok(message);
     }
     let mut message: ClientJsonRpcMessage =
         serde_json::from_slice(text).map_err(|error| match error.is_data() {
@@ -183,12 +198,12 @@ fn decode(line: Bytes) -> Result<ClientJsonRpcMessage, ErrorData> {
     Ok(message)
 }
 
-impl<R: AsyncRead + Send + Unpin> Transport<RoleServer> for Lines<R> {
+impl<R: AsyncRead + Send + Unpin, S: ServerHandler> Transport<RoleServer> for Lines<R, S> {
     type Error = io::Error;
 
     fn send(
         &mut self,
-        message: ServerJsonRpcMessage,
+        mut message: ServerJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
         match &message {
             JsonRpcMessage::Request(request) => drop(self.asked.insert(request.id.clone())),
@@ -196,7 +211,7 @@ impl<R: AsyncRead + Send + Unpin> Transport<RoleServer> for Lines<R> {
             JsonRpcMessage::Error(error) => self.settle(error.id.as_ref()),
             JsonRpcMessage::Notification(_) => {}
         }
-        ready(self.outbox.push(&message))
+        ready(self.outbox.push(|line| encode(&mut message, line)))
     }
 
     /// rmcp drops this future to call `send`, and then asks again. So to wait for an answer to
@@ -209,11 +224,12 @@ impl<R: AsyncRead + Send + Unpin> Transport<RoleServer> for Lines<R> {
             if matches!(self.held, Some((JsonRpcMessage::Request(_), _))) && !self.has_room() {
                 return pending().await;
             }
-            match self.held.take() {
-                Some((message, size)) if self.admit(&message, size) => return Some(message),
-                Some(_) => {}
-                None => break,
+            let Some((mut message, size)) = self.held.take() else { break };
+            if self.admit(&mut message, size) {
+                return Some(message);
             }
+            // Gives the other calls, and the writer, their turn during a flood.
+            tokio::task::consume_budget().await;
         }
         if let Some(id) = self.asked.extract_if(|_| true).next() {
             return Some(JsonRpcMessage::error(
