@@ -21,7 +21,14 @@ pub(crate) async fn issue(call: &Invocation) -> Result<String, Failure> {
 
 /// Spends the token, if it was issued for this very call.
 pub(crate) async fn redeem(call: &Invocation, token: &str) -> Result<bool, Failure> {
-    swap(call, token, Some(&digest(call)), None).await
+    // The caller may yet be denied, so the arguments are read only for a token that they were given.
+    let key = StoreKey { owner: &owner(&call.account), name: &name(token) };
+    let is_known = call.host.registry.store().get(key).await.map_err(unreachable_store)?.is_some();
+    Ok(is_known && swap(call, token, Some(&digest(call)), None).await?)
+}
+
+fn name(token: &str) -> String {
+    format!("approval:{token}")
 }
 
 async fn swap(
@@ -30,7 +37,7 @@ async fn swap(
     expected: Option<&[u8]>,
     new: Option<&[u8]>,
 ) -> Result<bool, Failure> {
-    let key = StoreKey { owner: &owner(&call.account), name: &format!("approval:{token}") };
+    let key = StoreKey { owner: &owner(&call.account), name: &name(token) };
     call.host.registry.store().swap(key, expected, new, LIFETIME).await.map_err(unreachable_store)
 }
 

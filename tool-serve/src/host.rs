@@ -75,13 +75,15 @@ impl Host {
         self.places.0.clone().try_acquire_owned().map_err(|_| busy())
     }
 
-    /// Waits for the work of calls that nobody waits for any more, as long as a call may take.
+    /// Waits until no call is in flight, abandoned ones included, or as long as a call may take.
     pub(crate) async fn drained(&self) {
         let (places, all) = &self.places;
-        drop(
-            tokio::time::timeout(self.timeout.unwrap_or(Duration::MAX), places.acquire_many(*all))
-                .await,
-        );
+        let own = self
+            .registry
+            .definitions()
+            .filter_map(|tool| tool.timeout_ms.map(Duration::from_millis));
+        let longest = own.fold(self.timeout.unwrap_or(Duration::MAX), Duration::max);
+        drop(tokio::time::timeout(longest, places.acquire_many(*all)).await);
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::pin::Pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Context, Poll, ready};
 use std::time::{Duration, Instant};
 
@@ -33,8 +34,13 @@ pub(crate) struct Invocation {
     pub(crate) cancellation: Cancellation,
     pub(crate) on_progress: Option<OnProgress>,
     pub(crate) idempotency_key: Option<String>,
-    /// A place among the calls in flight, held until the work has really ended.
-    pub(crate) place: Option<Arc<OwnedSemaphorePermit>>,
+    pub(crate) flight: Option<Arc<Flight>>,
+}
+
+/// Lasts until the work has really ended.
+pub(crate) struct Flight {
+    _place: OwnedSemaphorePermit,
+    has_returned: AtomicBool,
 }
 
 impl Invocation {
@@ -48,7 +54,7 @@ impl Invocation {
             cancellation: Cancellation::new(),
             on_progress: None,
             idempotency_key: None,
-            place: None,
+            flight: None,
         }
     }
 
@@ -60,6 +66,9 @@ impl Invocation {
             .cancellation(self.cancellation.clone());
         if let Some(deadline) = deadline {
             request = request.deadline(deadline);
+        }
+        if let Some(flight) = &self.flight {
+            request = request.note_return(&flight.has_returned);
         }
         if let Some(listener) = self.on_progress.clone() {
             request = request.on_progress(move |progress| listener(progress));
@@ -79,10 +88,12 @@ impl Invocation {
         mut self,
         pass: fn(Self, Option<Instant>) -> BoxFuture<'static, Result<T, Failure>>,
     ) -> Result<T, Failure> {
-        self.place = Some(Arc::new(self.host.place()?));
+        let flight = Arc::new(Flight { _place: self.host.place()?, has_returned: false.into() });
+        self.flight = Some(flight.clone());
         let registry = &self.host.registry;
         let own_timeout = registry
-            .definition(&self.tool)
+            .request(&self.account, &self.tool, &*self.arguments)
+            .target()
             .and_then(|tool| tool.timeout_ms)
             .map(Duration::from_millis);
         let deadline = own_timeout
@@ -94,17 +105,25 @@ impl Invocation {
             return Attended { work: Some(work), cancellation }.await;
         }
         let runtime = Handle::current();
-        let worker = tokio::task::spawn_blocking(move || runtime.block_on(work));
+        let mut worker = tokio::task::spawn_blocking(move || runtime.block_on(work));
         let work = Box::pin(async move {
-            let ended = match deadline {
-                Some(deadline) => tokio::time::timeout_at(deadline.into(), worker).await,
-                None => Ok(worker.await),
+            let in_time = match deadline {
+                Some(deadline) => tokio::time::timeout_at(deadline.into(), &mut worker).await.ok(),
+                None => None,
             };
-            // The thread cannot be stopped. When it ends, the gate rolls its resources back.
-            let late = |_| Failure::new(Code::Timeout, "the call took too long").with_started(true);
-            ended
-                .map_err(late)?
-                .unwrap_or_else(|lost| Err(Failure::internal(lost).with_started(true)))
+            let ended = match in_time {
+                Some(ended) => ended,
+                None if deadline.is_none() || flight.has_returned.load(Ordering::SeqCst) => {
+                    worker.await
+                }
+                // The thread cannot be stopped. When it ends, the gate rolls its resources back.
+                None => {
+                    return Err(
+                        Failure::new(Code::Timeout, "the call took too long").with_started(true)
+                    );
+                }
+            };
+            ended.unwrap_or_else(|lost| Err(Failure::internal(lost).with_started(true)))
         });
         Attended { work: Some(work), cancellation }.await
     }

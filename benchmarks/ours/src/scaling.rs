@@ -129,7 +129,9 @@ pub fn catalogs() {
         };
         row("building the registry", &mut || registry(count, 10).definitions().len() == count);
         row("listing", &mut || ready(tools.list_async(&caller)).len() == count);
-        row("search", &mut || search(tools.list(&caller), "archive record 7")[0].id == "task_7");
+        row("search", &mut || {
+            search(tools.list(&caller), "archive record 7").iter().any(|tool| tool.id == "task_7")
+        });
         row("`schema`", &mut || Catalog::of(&tools).to_json().len() == old.len());
         row("`schema --format openai --strict`", &mut || {
             Provider::OpenAi.export(tools.definitions(), true).tools[count - 1].is_object()

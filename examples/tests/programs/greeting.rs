@@ -39,6 +39,7 @@ fn inputs_combine_and_text_stays_text() {
     assert_eq!(greeting(&format!("{RUN} -i 'name=a=b, [1]'")).out, "Hello, a=b, [1]!\n");
     assert_eq!(greeting(&format!(r#"{RUN} -i '{{"name": 7}}'"#)).out, "Hello, 7!\n");
     greeting(&format!(r#"{RUN} --exact -i '{{"name": 7}}'"#)).assert(2, "string");
+    greeting(&format!(r#"{RUN} -i name=a -i '{{"name": "b"}}' -i name=c"#)).assert(2, "/name");
     greeting(&format!("{RUN} -i name=a -i name=b")).assert(2, "/name");
 }
 
@@ -88,6 +89,8 @@ fn a_preset_file_configures_locks_and_publishes() {
     let howdy = "run howdy --presets presets.toml --grant 'access content'";
     assert_eq!(folder.run(GREETING, howdy).out, "Howdy, stranger!\n");
     folder.run(GREETING, &format!("{howdy} -i greeting=Hi")).assert(2, "locked");
+    folder.write("presets.toml", "");
+    folder.run(GREETING, howdy).assert(2, "holds no `[[presets]]`");
 }
 
 #[test]

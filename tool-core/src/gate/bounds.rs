@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::future::poll_fn;
 use std::pin::Pin;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::task::{Poll, Waker};
 use std::time::{Duration, Instant};
@@ -22,11 +23,13 @@ use crate::sync::{catch, lock};
 pub(super) fn within_bounds(
     context: &Context,
     span: &Span,
+    has_returned: Option<&AtomicBool>,
     mut steps: Pin<&mut impl Future<Output = CallResult>>,
 ) -> impl Future<Output = CallResult> {
     let mut alarms = Alarms::default();
     poll_fn(move |task| match catch(|| span.in_scope(|| steps.as_mut().poll(task))) {
         Ok(Poll::Ready(Ok(success))) => {
+            has_returned.inspect(|flag| flag.store(true, Ordering::SeqCst));
             Poll::Ready(context.interruption().map_or(Ok(success), Err))
         }
         Ok(Poll::Ready(failed)) => Poll::Ready(failed),

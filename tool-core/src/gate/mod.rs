@@ -4,6 +4,7 @@ pub(crate) mod admission;
 mod arguments;
 mod audit;
 mod bounds;
+mod confirmation;
 mod entities;
 mod finish;
 mod handles;
@@ -20,7 +21,7 @@ pub(crate) use self::bounds::InFlight;
 pub use self::request::{Arguments, Request};
 use self::request::{Goal, Options};
 use crate::call::{Call, Context};
-use crate::result::{CallResult, Code, Failure};
+use crate::result::CallResult;
 use crate::tool::{Prepared, Run, Step};
 
 /// Step 1, and what surrounds the others: the deadline, panics, resources and the audit.
@@ -36,7 +37,7 @@ async fn pass(mut request: Request<'_>) -> CallResult {
     let mut slot = None;
     let mut result = {
         let steps = pin!(steps(&context, &request.arguments.0, &request.options, &mut slot));
-        bounds::within_bounds(&context, &span, steps).await
+        bounds::within_bounds(&context, &span, request.has_returned, steps).await
     };
     if context.scope.get().is_some() {
         result = Box::pin(finish::finish(&mut context, result)).await;
@@ -106,9 +107,8 @@ async fn steps(
     }
 
     // 6. Confirmation.
-    if needs_confirmation(context, options) && !options.confirmed {
-        let id = &entry.definition.id;
-        return Err(Failure::new(Code::NeedsConfirmation, format!("`{id}` needs confirmation")));
+    if confirmation::is_demanded(context, options) && !options.confirmed {
+        return Err(confirmation::wanted(&call));
     }
 
     // 7. Run.
@@ -126,11 +126,4 @@ async fn steps(
         Box::pin(handles::keep(context, minted, &entities)).await?;
     }
     Ok(success)
-}
-
-fn needs_confirmation(context: &Context, options: &Options) -> bool {
-    let tool = context.definition();
-    tool.confirm
-        || (tool.destructive
-            && (options.confirms_destructive || context.registry.confirms_destructive()))
 }

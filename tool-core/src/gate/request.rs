@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -9,6 +10,7 @@ use serde_json::Value;
 use super::{arguments, pass};
 use crate::access::Account;
 use crate::call::{Cancellation, Context, Controls, Progress};
+use crate::definition::Definition;
 use crate::registry::Registry;
 use crate::result::{CallResult, Failure};
 use crate::sync::now;
@@ -84,6 +86,7 @@ pub struct Request<'a> {
     pub(super) options: Options,
     pub(super) parent: Option<&'a Context>,
     pub(super) controls: Controls,
+    pub(super) has_returned: Option<&'a AtomicBool>,
 }
 
 impl<'a> Request<'a> {
@@ -95,7 +98,16 @@ impl<'a> Request<'a> {
         arguments: Arguments<'a>,
     ) -> Self {
         let (options, controls) = Default::default();
-        Self { registry, account, tool, arguments, options, parent: None, controls }
+        Self {
+            registry,
+            account,
+            tool,
+            arguments,
+            options,
+            parent: None,
+            controls,
+            has_returned: None,
+        }
     }
 
     pub(crate) fn nested(parent: &'a Context, tool: &'a str, arguments: Value) -> Self {
@@ -151,6 +163,20 @@ impl<'a> Request<'a> {
     pub fn idempotency_key(mut self, key: &str) -> Self {
         self.controls.idempotency_key = Some(key.into());
         self
+    }
+
+    /// Sets the flag once the tool has succeeded, before the last look at the deadline. A host that
+    /// stops waiting at the deadline must wait on if it is set, since the call may still commit.
+    pub fn note_return(mut self, flag: &'a AtomicBool) -> Self {
+        self.has_returned = Some(flag);
+        self
+    }
+
+    /// The tool that would run. Through a searchable view, it is the one that the arguments name.
+    pub fn target(mut self) -> Option<&'a Definition> {
+        let index = self.registry.index_of(self.tool)?;
+        let (registry, index) = self.forward(self.registry, index).ok()?;
+        Some(&registry.entry(index).definition)
     }
 
     /// Makes the call without waiting, as [`Registry::call`] does.

@@ -89,7 +89,8 @@ impl Registry {
             .public()
             .destructive(self.definitions().any(|tool| tool.destructive))
             .input(tool_input())
-            .input(arguments.description("Its arguments, as describe_tool gives them."))
+            // They may hold the secrets of any tool.
+            .input(arguments.secret().description("Its arguments, as describe_tool gives them."))
             .output_schema(json!({"type": "object"}))
             .run(|_| Err::<Value, _>(ToolError::internal("the gate forwards this tool's calls")))
     }

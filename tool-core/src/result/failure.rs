@@ -102,6 +102,7 @@ pub(crate) struct Details {
     pub(crate) started: bool,
     pub(crate) retry_after: Option<Duration>,
     pub(crate) outputs: Option<Outputs>,
+    pub(crate) to_approve: Vec<String>,
     /// The reference id, and the text that it stands for in the log.
     pub(crate) masked: Option<(String, String)>,
 }
@@ -117,6 +118,7 @@ impl Failure {
             started: false,
             retry_after: None,
             outputs: None,
+            to_approve: Vec::new(),
             masked: None,
         }))
     }
@@ -188,6 +190,11 @@ impl Failure {
     /// Whether the same call would go on if it were confirmed.
     pub fn awaits_approval(&self) -> bool {
         self.code() == Code::NeedsConfirmation
+    }
+
+    /// For whoever approves: a line for each argument as the tool will get it, without secrets.
+    pub fn arguments_to_approve(&self) -> &[String] {
+        &self.0.to_approve
     }
 
     /// How long to wait before trying again, if that is known.

@@ -157,3 +157,31 @@ async fn an_agent_does_not_run_a_tool_again_for_what_its_nested_call_lacks() {
         .await;
     assert_eq!(messages.unwrap()[0]["content"][0]["is_error"], true);
 }
+
+#[test]
+fn the_user_sees_the_arguments_however_they_were_sent_and_never_a_secret() {
+    let mut client = Piped::legacy("--as wri --searchable", json!({"elicitation": {}}));
+    let through = |id, arguments: &str| {
+        call(id, "call_tool", json!({"tool": "erase_note", "arguments": arguments}))
+    };
+    let cut_short = client.ask(through(1, r#"{"id":4,"password":"hunter2""#));
+    assert!(
+        cut_short["result"]["isError"] == true && !cut_short.to_string().contains("hunter2"),
+        "{cut_short}"
+    );
+    let question = client.ask(through(2, r#"{"id":"4","password":"hunter2"}"#));
+    assert_eq!(
+        question["params"]["message"],
+        "`erase_note` needs confirmation. Go ahead?\nid: 4\npassword: (not shown)"
+    );
+}
+
+#[test]
+fn answers_are_read_even_when_every_place_is_taken_by_a_question() {
+    let mut client = Piped::legacy("--as wri", json!({"elicitation": {}}));
+    (0..300).for_each(|id| client.send(erase(id)));
+    let question =
+        std::iter::from_fn(|| client.next()).find(|message| message["method"].is_string()).unwrap();
+    client.send(answer(&question, json!({"action": "accept"})));
+    assert!(std::iter::from_fn(|| client.next()).any(|message| erased(&message) == 1));
+}

@@ -103,3 +103,19 @@ fn a_plain_call_gets_what_rmcps_service_would_have_given() {
         assert_eq!((ours.status, ours.json()), (theirs.status, theirs.json()), "{request}");
     }
 }
+
+#[test]
+fn opening_a_session_counts_against_the_rate_limit_in_any_version() {
+    let server = Served::bare("--rate-limit 2");
+    let mut request = crate::clients::initialize(json!({}));
+    request["params"]["protocolVersion"] = crate::clients::MODERN.into();
+    eventually(|| server.mirroring(&request).mcp(&request).status == 429);
+}
+
+#[test]
+fn an_open_stream_does_not_keep_the_server_from_stopping() {
+    let mut server = Served::bare("");
+    let _stream = server.session().for_mcp().with("last-event-id", "0").open("GET", "/mcp", b"");
+    server.process.signal(rustix::process::Signal::TERM);
+    eventually(|| server.process.0.try_wait().unwrap().is_some());
+}

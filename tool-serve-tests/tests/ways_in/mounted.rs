@@ -1,5 +1,7 @@
+use std::time::Duration;
+
 use serde_json::{Value, json};
-use tool_core::{Account, Operation, Registry, Tool, Tools};
+use tool_core::{Account, Operation, Registry, Tool, Tools, tool, tools};
 use tool_serve::http::Server;
 use tool_serve::http::axum::http::request::Parts;
 use tool_serve::http::axum::{self, Extension, Router};
@@ -56,4 +58,40 @@ async fn a_long_list_comes_in_stable_pages() {
     assert_eq!(all, (0..2100).map(|index| format!("t{index:04}")).collect::<Vec<_>>());
     assert_eq!(page(&json!("other"))["error"]["code"], -32602);
     assert!(client.get("/?from=2000").text.contains("2001 to 2100 of 2100 tools"));
+}
+
+struct SlowCommit;
+
+impl tool_core::Resource for SlowCommit {
+    async fn open(_: &tool_core::Context) -> Result<Self, tool_core::ToolError> {
+        Ok(Self)
+    }
+
+    async fn finish(self, _: Result<(), &tool_core::Failure>) -> Result<(), tool_core::ToolError> {
+        std::thread::sleep(Duration::from_millis(1500));
+        Ok(())
+    }
+}
+
+/// Saves.
+#[tool(operation = Write, public, timeout = "1s")]
+fn save(#[context] _commit: &SlowCommit) {}
+
+/// Takes longer than the host allows other tools.
+#[tool(operation = Read, public, timeout = "1m")]
+async fn patient() {
+    tokio::time::sleep(Duration::from_millis(200)).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_commit_is_never_reported_as_a_timeout_and_a_tools_own_deadline_stands() {
+    let registry =
+        Registry::builder(tools![save, patient]).resource::<SlowCommit>().build().unwrap();
+    let host =
+        tool_serve::Host::new(registry.searchable()).timeout(Some(Duration::from_millis(50)));
+    let client = serving(Server::new(host).router()).await;
+    assert_eq!(
+        ["save", "patient"].map(|tool| client.call("call_tool", json!({"tool": tool})).status),
+        [200; 2]
+    );
 }

@@ -32,7 +32,7 @@ pub(super) fn arguments(
             Source::Json(text) => entries_of(text)?,
             Source::Pair(name, _) => {
                 let values_in = |sources| values_named(name, sources);
-                if values_in(&sources[..index]).is_empty() {
+                if values_in(&sources[index + 1..]).is_empty() {
                     let typed = typed(&values_in(&sources), &tool.input_schema["properties"][name]);
                     typed.into_iter().map(|json| ((*name).to_owned(), json)).collect()
                 } else {

@@ -27,6 +27,10 @@ impl Program {
         for path in &options.presets {
             let presets =
                 Preset::from_toml(&read_text(path)?).with_context(|| path.display().to_string())?;
+            // A file that a failed copy has left empty would silently unlock every input.
+            if presets.is_empty() {
+                return Err(anyhow::anyhow!("{} holds no `[[presets]]`", path.display()).into());
+            }
             app.registry = app.registry.presets(presets);
         }
         if let Some(bytes) = options.max_input_bytes {
@@ -75,7 +79,9 @@ impl Program {
         if let Some(setup) = self.app.setup.take() {
             registry = setup(registry).await.map_err(Stop::failure)?;
         }
-        self.caller = (self.app.identify)(self.caller.clone());
+        if !self.caller.is_anonymous() {
+            self.caller = (self.app.identify)(self.caller.clone());
+        }
         registry.build().map_err(|error| self.unbuildable(error))
     }
 

@@ -11,8 +11,8 @@ pub fn mcp_tool(host: &Host, tool: &Definition) -> Value {
         "name": tool.portable_name(),
         "title": tool.label,
         "description": tool.description,
-        "inputSchema": tool.input_schema,
     });
+    entry["inputSchema"] = tool.input_schema.clone();
     // Given an output schema, some clients drop the media in a result.
     if !tool.returns_content {
         entry["outputSchema"] = tool.output_schema.clone();

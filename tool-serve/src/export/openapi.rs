@@ -52,7 +52,7 @@ pub fn openapi<'a>(host: &Host, tools: impl IntoIterator<Item = &'a Definition>)
         }
         paths.insert(
             format!("/tools/{}", tool.id),
-            json!({"post": operation(tool, &name), "get": description(tool, &name)}),
+            Value::from_iter([("post", operation(tool, &name)), ("get", description(tool, &name))]),
         );
     }
     schemas.insert("Failure".into(), failure_schema());
@@ -63,13 +63,13 @@ pub fn openapi<'a>(host: &Host, tools: impl IntoIterator<Item = &'a Definition>)
     let header = |name, description| json!({"name": name, "in": "header", "description": description, "schema": {"type": "string", "maxLength": 255}});
     let mut info = json!({"title": host.name, "version": host.version});
     host.description.iter().for_each(|text| info["description"] = text.clone().into());
-    json!({
+    let mut document = json!({
         "openapi": "3.1.0",
         "info": info,
         "security": [{"bearer": []}, {}],
-        "paths": paths,
+        "paths": {},
         "components": {
-            "schemas": schemas,
+            "schemas": {},
             "responses": Map::from_iter(responses),
             "parameters": {
                 "IdempotencyKey": header("Idempotency-Key", "The same for each retry of one request. The tool receives it."),
@@ -77,7 +77,11 @@ pub fn openapi<'a>(host: &Host, tools: impl IntoIterator<Item = &'a Definition>)
             },
             "securitySchemes": {"bearer": {"type": "http", "scheme": "bearer"}},
         },
-    })
+    });
+    // Moved in, since `json!` would copy them.
+    document["paths"] = paths.into();
+    document["components"]["schemas"] = schemas.into();
+    document
 }
 
 fn operation(tool: &Definition, name: &str) -> Value {

@@ -65,13 +65,7 @@ impl Bodies {
         let late = |_| {
             Refusal::bad_request(StatusCode::REQUEST_TIMEOUT, "the body did not arrive in time")
         };
-        let bytes =
-            tokio::time::timeout(self.timeout, self.read(body, limit)).await.map_err(late)??;
-        // A file that `curl` sends as it was saved may begin with a byte-order mark.
-        Ok(match encoding_rs::Encoding::for_bom(&bytes) {
-            Some(_) => crate::files::decode(&*bytes, limit).map_or(bytes, Bytes::from),
-            None => bytes,
-        })
+        tokio::time::timeout(self.timeout, self.read(body, limit)).await.map_err(late)?
     }
 
     async fn read(&self, body: Body, limit: usize) -> Result<Bytes, Refusal> {
@@ -96,7 +90,10 @@ impl Bodies {
             if size > limit {
                 return Err(too_large().into());
             }
-            if chunk.len() <= SMALL_BYTES && hint.exact() == Some(chunk.len() as u64) {
+            if chunk.len() <= SMALL_BYTES
+                && hint.exact() == Some(chunk.len() as u64)
+                && !is_marked(&chunk)
+            {
                 return Ok(chunk);
             }
             // Only what has arrived is charged, so a claimed length takes nothing from others.
@@ -110,6 +107,16 @@ impl Bodies {
             read.bytes.reserve(expected.saturating_sub(read.bytes.len()));
             read.bytes.extend_from_slice(&chunk);
         }
+        if is_marked(&read.bytes)
+            && let Ok(text) = crate::files::decode(&*read.bytes, limit)
+        {
+            read.bytes = text.into();
+        }
         Ok(Bytes::from_owner(read))
     }
+}
+
+/// A file that `curl` sends as it was saved may begin with a byte-order mark.
+fn is_marked(bytes: &[u8]) -> bool {
+    encoding_rs::Encoding::for_bom(bytes).is_some()
 }

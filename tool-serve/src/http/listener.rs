@@ -18,12 +18,13 @@ use tower_service::Service;
 /// Further clients wait in the system's queue.
 const MAX_CONNECTIONS: usize = 4096;
 
+/// Gives the connections that are still open when `stop` ends.
 pub(super) async fn serve(
     router: Router,
     mut listener: TcpListener,
     timeout: Duration,
     stop: impl Future<Output = ()>,
-) {
+) -> GracefulShutdown {
     let (places, connections, mut stop) =
         (Arc::new(Semaphore::new(MAX_CONNECTIONS)), GracefulShutdown::new(), pin!(stop));
     let mut protocol = http1::Builder::new();
@@ -49,6 +50,5 @@ pub(super) async fn serve(
             connections.watch(protocol.serve_connection(TokioIo::new(stream), service));
         tokio::spawn(async move { drop((connection.await, place)) });
     }
-    drop(listener);
-    connections.shutdown().await;
+    connections
 }

@@ -79,12 +79,12 @@ impl Endpoint {
         if let Some(call) = call {
             server.limiter.count(&caller, &request).await?;
             let tool = server.host.registry.definition(call.tool());
-            // A client asks its user for more scopes only on seeing the status.
-            if server.callers.missing_scopes(&caller, tool).is_some() {
-                Box::pin(server.described(&caller, call.tool())).await?;
-            }
             // rmcp holds `Mcp-Param-*` headers against the arguments, so it must see those that have any.
             let keeps_arguments = tool.is_some_and(|tool| mirrors_headers(&tool.input_schema));
+            // A denied caller gets no word of those, and a client asks for more scopes only on a status.
+            if keeps_arguments || server.callers.missing_scopes(&caller, tool).is_some() {
+                Box::pin(server.described(&caller, call.tool())).await?;
+            }
             let is_plain = tool.is_some()
                 && !keeps_arguments
                 && request.method == Method::POST
@@ -129,12 +129,14 @@ impl Endpoint {
                     self.sessions.enter(id.to_str().unwrap_or("")).await?.ok_or_else(unknown)?;
                 request.extensions.insert(in_use);
             }
-            None if lifted.0.is_none() && !is_modern => {
-                server.limiter.count(&caller, &request).await?;
-                self.sessions.make_room().await?;
+            None => {
+                // A session that has not been checked must not reach rmcp.
+                request.headers.remove(SESSION);
+                if lifted.0.is_none() && may_initialize(&message) {
+                    server.limiter.count(&caller, &request).await?;
+                    self.sessions.make_room().await?;
+                }
             }
-            // A session that has not been checked must not reach rmcp.
-            None => drop(request.headers.remove(SESSION)),
         }
         request.extensions.insert(caller);
         request.extensions.insert(lifted);
@@ -150,4 +152,10 @@ impl Endpoint {
         }
         Ok(response.map(Body::new))
     }
+}
+
+/// rmcp opens a session for every `initialize`, whichever version it names.
+fn may_initialize(message: &[u8]) -> bool {
+    serde_json::from_slice::<serde_json::Value>(message)
+        .is_ok_and(|message| message["method"] == "initialize")
 }

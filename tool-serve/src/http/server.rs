@@ -18,6 +18,9 @@ use super::limiter::Limiter;
 use super::{api, listener};
 use crate::host::Host;
 
+/// How long the last answers have to leave a server that is stopping.
+const LAST_WRITES: Duration = Duration::from_secs(3);
+
 /// Tools over HTTP. By default it answers only to loopback names, and every caller is anonymous.
 #[must_use]
 pub struct Server {
@@ -73,7 +76,7 @@ impl Server {
         self.with(|server| server.callers.anonymous = account)
     }
 
-    /// Completes each account, as with [`Account::with_user`].
+    /// Completes each account that has signed in, as with [`Account::with_user`].
     pub fn identify(self, identify: impl Fn(Account) -> Account + Send + Sync + 'static) -> Self {
         self.with(|server| server.callers.identify = Some(Box::new(identify)))
     }
@@ -156,8 +159,16 @@ impl Server {
             (self.host.clone(), self.bodies.timeout, listener.local_addr()?);
         let server =
             if address.ip().is_unspecified() { self } else { self.allow_host(address.to_string()) };
-        listener::serve(server.router(), listener, read_timeout, stop).await;
-        host.drained().await;
+        let connections = listener::serve(server.router(), listener, read_timeout, stop).await;
+        // Once the calls are answered, what stays open is a stream or a question that waits for ever.
+        let answered = async {
+            host.drained().await;
+            tokio::time::sleep(LAST_WRITES).await;
+        };
+        tokio::select! {
+            () = connections.shutdown() => host.drained().await,
+            () = answered => {}
+        }
         Ok(())
     }
 }

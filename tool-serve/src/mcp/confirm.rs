@@ -7,14 +7,13 @@ use rmcp::model::{
 };
 use rmcp::service::PeerRequestOptions;
 use serde_json::{Value, json};
-use tool_core::{Code, Definition, Failure};
+use tool_core::{Code, Failure};
 
 use super::handler::Context;
 use crate::approval;
 use crate::invocation::{Confirmation, Invocation};
 
 const KEY: &str = "confirm";
-const MAX_SHOWN_CHARS: usize = 200;
 
 pub(super) enum Asked {
     Yes,
@@ -36,7 +35,7 @@ pub(super) async fn ask(call: &Invocation, need: &Failure, context: &Context) ->
     if !elicitation.is_some_and(|modes| modes.form.is_some() || modes.url.is_none()) {
         return Asked::No(unconfirmed(format!("{need}, and this client cannot ask its user")));
     }
-    let question = match question(call, need) {
+    let question = match question(need) {
         Ok(question) => question,
         Err(error) => return Asked::No(Failure::internal(error)),
     };
@@ -99,12 +98,8 @@ fn approves(answer: &Value) -> bool {
 }
 
 /// The form has a field because some clients accept an empty one unasked.
-fn question(call: &Invocation, need: &Failure) -> serde_json::Result<ElicitRequest> {
-    let tool = call.host.registry.definition(&call.tool);
-    let arguments = serde_json::from_slice::<Value>(&call.arguments).unwrap_or_default();
-    let arguments = arguments.as_object().into_iter().flatten();
-    let lines = arguments
-        .filter_map(|(name, value)| Some(format!("\n{name}: {}", shown(tool?, name, value)?)));
+fn question(need: &Failure) -> serde_json::Result<ElicitRequest> {
+    let lines = need.arguments_to_approve().iter().flat_map(|line| ["\n", line]);
     let field = json!({"type": "boolean", "title": "Go ahead", "default": true});
     let params = serde_json::from_value(json!({
         "mode": "form",
@@ -112,21 +107,4 @@ fn question(call: &Invocation, need: &Failure) -> serde_json::Result<ElicitReque
         "requestedSchema": {"type": "object", "properties": {KEY: field}},
     }));
     params.map(ElicitRequest::new)
-}
-
-/// An argument for the user to read, unless a secret may be in it.
-fn shown(tool: &Definition, name: &str, value: &Value) -> Option<String> {
-    let schema = tool.input_schema["properties"].get(name)?;
-    let is_secret = |schema: &Value| schema.to_string().contains(r#""writeOnly":true"#);
-    // An object that the schema leaves open may be the arguments of another tool.
-    let is_open = schema["type"] == "object" && schema.get("properties").is_none();
-    if is_open || is_secret(schema) || is_secret(&tool.input_schema["$defs"]) {
-        return Some("(not shown)".into());
-    }
-    let text = value.to_string();
-    Some(
-        text.char_indices()
-            .nth(MAX_SHOWN_CHARS)
-            .map_or(text.clone(), |(end, _)| format!("{}…", &text[..end])),
-    )
 }

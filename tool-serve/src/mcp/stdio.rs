@@ -126,14 +126,15 @@ impl<R: AsyncRead + Send + Unpin, S: ServerHandler> Lines<R, S> {
         drop(self.outbox.push(|line| encode(&mut message, line)));
     }
 
-    /// A call that waits for its user takes no room, or the answers behind it could not be read.
     fn has_room(&self) -> bool {
-        let waiting = self.asked.len().min(WINDOW.0);
-        self.unanswered.len() < WINDOW.0 + waiting && self.unanswered_bytes < WINDOW.1
+        self.unanswered.len() < WINDOW.0 && self.unanswered_bytes < WINDOW.1
     }
 
     fn settle(&mut self, id: Option<&RequestId>) {
         self.unanswered_bytes -= id.and_then(|id| self.unanswered.remove(id)).unwrap_or(0);
+        if self.unanswered.is_empty() {
+            self.asked.clear();
+        }
     }
 
     /// Keeps the books on a message, and gives whether rmcp should have it.
@@ -142,6 +143,14 @@ impl<R: AsyncRead + Send + Unpin, S: ServerHandler> Lines<R, S> {
             JsonRpcMessage::Request(request) if self.unanswered.contains_key(&request.id) => {
                 let error = ErrorData::invalid_request(
                     "a request with this id has not been answered yet",
+                    None,
+                );
+                self.answer(Err(error), Some(request.id.clone()));
+                return false;
+            }
+            JsonRpcMessage::Request(request) if !self.has_room() => {
+                let error = ErrorData::internal_error(
+                    "too many calls are in flight while confirmations wait; try again",
                     None,
                 );
                 self.answer(Err(error), Some(request.id.clone()));
@@ -221,7 +230,11 @@ impl<R: AsyncRead + Send + Unpin, S: ServerHandler> Transport<RoleServer> for Li
             if self.held.is_none() {
                 self.held = self.read().await;
             }
-            if matches!(self.held, Some((JsonRpcMessage::Request(_), _))) && !self.has_room() {
+            // While the client owes us an answer, to stop reading could be to wait for ever.
+            if matches!(self.held, Some((JsonRpcMessage::Request(_), _)))
+                && !self.has_room()
+                && self.asked.is_empty()
+            {
                 return pending().await;
             }
             let Some((mut message, size)) = self.held.take() else { break };

@@ -21,8 +21,8 @@ const STALE: Duration = Duration::from_secs(3600);
 /// The keys of a [`Jwt`](super::Jwt): a JWKS document, one JWK, or a public key in PEM.
 pub struct JwtKeys {
     read: Arc<dyn Fn() -> anyhow::Result<String> + Send + Sync>,
-    known: RwLock<(Vec<Key>, Instant)>,
-    last_attempt: tokio::sync::Mutex<Instant>,
+    known: Arc<RwLock<(Vec<Key>, Instant)>>,
+    last_attempt: Arc<tokio::sync::Mutex<Instant>>,
 }
 
 struct Key {
@@ -63,15 +63,18 @@ impl JwtKeys {
     fn new(
         read: impl Fn() -> anyhow::Result<String> + Send + Sync + 'static,
     ) -> anyhow::Result<Self> {
-        let known = (parse(&read()?)?, Instant::now()).into();
-        Ok(Self { read: Arc::new(read), known, last_attempt: Instant::now().into() })
+        let known = Arc::new((parse(&read()?)?, Instant::now()).into());
+        Ok(Self { read: Arc::new(read), known, last_attempt: Arc::new(Instant::now().into()) })
     }
 
     /// The keys that may have signed a token with this header.
     pub(super) async fn fitting(&self, header: &Header) -> Result<Vec<DecodingKey>, Failure> {
         let (mut keys, mut age) = self.known_to_fit(header);
         if keys.is_empty() || age > REFRESH {
-            self.read_again().await;
+            self.begin_reading();
+        }
+        if keys.is_empty() || age >= STALE {
+            drop(self.last_attempt.lock().await);
             (keys, age) = self.known_to_fit(header);
         }
         let unavailable =
@@ -89,24 +92,23 @@ impl JwtKeys {
         (known.0.iter().filter(fits).map(|key| key.key.clone()).collect(), known.1.elapsed())
     }
 
-    async fn read_again(&self) {
-        let mut last_attempt = self.last_attempt.lock().await;
-        if last_attempt.elapsed() < RETRY {
-            return;
-        }
-        *last_attempt = Instant::now();
-        let read = self.read.clone();
-        match tokio::task::spawn_blocking(move || parse(&read()?))
-            .await
-            .unwrap_or_else(|lost| Err(lost.into()))
-        {
-            Ok(keys) => {
-                *self.known.write().unwrap_or_else(PoisonError::into_inner) = (keys, Instant::now())
+    /// On a thread of its own, which holds `last_attempt` meanwhile, so no client can abandon it.
+    fn begin_reading(&self) {
+        let due =
+            self.last_attempt.clone().try_lock_owned().ok().filter(|last| last.elapsed() >= RETRY);
+        let Some(mut last_attempt) = due else { return };
+        let (read, known) = (self.read.clone(), self.known.clone());
+        tokio::task::spawn_blocking(move || {
+            match read().and_then(|text| parse(&text)) {
+                Ok(keys) => {
+                    *known.write().unwrap_or_else(PoisonError::into_inner) = (keys, Instant::now())
+                }
+                Err(error) => {
+                    tracing::error!(target: "tool_serve", "the token keys were not refreshed: {error:#}")
+                }
             }
-            Err(error) => {
-                tracing::error!(target: "tool_serve", "the token keys were not refreshed: {error:#}")
-            }
-        }
+            *last_attempt = Instant::now();
+        });
     }
 }
 

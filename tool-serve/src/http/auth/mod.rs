@@ -88,7 +88,10 @@ impl Callers {
             Code::Denied => self.unauthorized(failure, &[("error", "invalid_token")]),
             _ => failure.into(),
         })?;
-        let account = self.identify.iter().fold(account, |account, identify| identify(account));
+        let account = match &self.identify {
+            Some(identify) if !account.is_anonymous() => identify(account),
+            _ => account,
+        };
         let language = request
             .headers
             .get(ACCEPT_LANGUAGE)
