@@ -90,6 +90,7 @@ impl<'a> Call<'a> {
         }
     }
 
+    #[inline]
     fn field(&self, name: &str) -> Option<Json<'a>> {
         self.arguments?.field(name)
     }

@@ -42,14 +42,17 @@ impl Default for Limits {
 }
 
 impl Limits {
+    #[inline]
     pub(crate) fn bytes_in(&self) -> usize {
         self.argument_bytes.min(BYTES_CEILING)
     }
 
+    #[inline]
     pub(crate) fn bytes_out(&self) -> usize {
         self.output_bytes.min(BYTES_CEILING)
     }
 
+    #[inline]
     pub(crate) fn depth(&self) -> usize {
         self.argument_depth.min(DEPTH_CEILING)
     }

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::call::Call;
 use crate::check::{Compiled, Violation};
-use crate::json::{EncodeError, EncodeFault, Tape};
+use crate::json::{BoxedTape, EncodeError, EncodeFault};
 use crate::registry::Shape;
 use crate::result::{CallResult, Code, Failure, Outputs, Produced, Success};
 use crate::text::{listing, pointer};
@@ -31,10 +31,7 @@ pub(super) fn check(call: &Call<'_>, produced: &mut Produced) -> CallResult {
 }
 
 #[inline]
-fn checked(
-    call: &Call<'_>,
-    encoded: Result<Box<Tape<'static>>, EncodeError>,
-) -> Result<Outputs, Failure> {
+fn checked(call: &Call<'_>, encoded: Result<BoxedTape, EncodeError>) -> Result<Outputs, Failure> {
     let (context, entry) = (call.context(), call.context().entry());
     let mut tape = encoded.map_err(|error| unencodable(call, &error))?;
     let object = match &entry.shape {
@@ -94,14 +91,14 @@ fn unencodable(call: &Call<'_>, error: &EncodeError) -> Failure {
 
 /// The result of a pass through the gate that runs no tool.
 pub(super) fn none() -> Success {
-    let mut tape = Box::<Tape<'_>>::default();
+    let mut tape = BoxedTape::default();
     let object = tape.object_of(&[]);
     let root = tape.push(object);
     Success { outputs: Outputs { tape, root }, message: None, is_content: false }
 }
 
 pub(super) fn of_value(value: &Value) -> CallResult {
-    let mut tape = Box::<Tape<'_>>::default();
+    let mut tape = BoxedTape::default();
     let root = tape.encode(value, usize::MAX).map_err(Failure::internal)?;
     Ok(Success { outputs: Outputs { tape, root }, ..none() })
 }

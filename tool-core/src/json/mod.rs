@@ -15,6 +15,7 @@ pub(crate) use decode::{Absent, DecodeError, given_null};
 pub(crate) use encode::{EncodeError, EncodeFault};
 pub(crate) use lex::LexError;
 pub(crate) use number::Number;
+pub(crate) use spare::BoxedTape;
 pub(crate) use tape::{Entries, Items, Json, Position, Tape, Token, View};
 pub(crate) use write::write_string;
 

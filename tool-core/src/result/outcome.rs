@@ -4,7 +4,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Serialize;
 
 use super::ToolError;
-use crate::json::{EncodeError, Tape};
+use crate::json::{BoxedTape, EncodeError};
 
 /// Outputs with a message, or a failure that may still carry outputs.
 ///
@@ -58,7 +58,7 @@ impl<T> Outcome<T> {
 #[doc(hidden)]
 #[derive(Default)]
 pub struct Produced {
-    pub(crate) value: Option<Result<Box<Tape<'static>>, EncodeError>>,
+    pub(crate) value: Option<Result<BoxedTape, EncodeError>>,
     extras: Option<Box<Extras>>,
 }
 
@@ -110,7 +110,7 @@ impl<T: Serialize + JsonSchema> Output for T {
 
     #[inline]
     fn produce(self, max_bytes: usize) -> Produced {
-        let mut tape = Box::new(Tape::over(""));
+        let mut tape = BoxedTape::default();
         let minting = crate::entity::Minting::begin();
         let value = Some(tape.encode(&self, max_bytes).map(|_| tape));
         Produced {

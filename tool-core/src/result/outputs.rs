@@ -7,13 +7,12 @@ use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
 use super::Block;
-use crate::json::{Json, Position, Tape, write_string};
+use crate::json::{BoxedTape, Json, Position, write_string};
 
 /// A tool's outputs: one JSON object, which has passed the tool's output schema.
 #[derive(Clone)]
 pub struct Outputs {
-    /// Boxed, because results are moved many times on their way out.
-    pub(crate) tape: Box<Tape<'static>>,
+    pub(crate) tape: BoxedTape,
     pub(crate) root: Position,
 }
 
@@ -49,7 +48,7 @@ impl Outputs {
     pub fn edit(&mut self, change: impl FnOnce(&mut serde_json::Map<String, Value>)) {
         let mut object = self.decode().unwrap_or_default();
         change(&mut object);
-        *self.tape = Tape::default();
+        self.tape = BoxedTape::default();
         self.root = self.tape.encode(&object, usize::MAX).unwrap_or_else(|_| {
             // Too deep to hold. Null passes no output schema, so the call fails.
             self.tape.push(crate::json::Token::Null)
