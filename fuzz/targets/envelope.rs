@@ -14,10 +14,16 @@ libfuzzer_sys::fuzz_target!(|message: &[u8]| {
     assert_eq!(id.as_ref(), Some(&call.id));
     let arguments = &message[call.arguments_in(message)];
     // Arguments that are not an object are the gate's to read or refuse, and rmcp refuses them.
-    let (Ok(theirs), true) = (serde_json::from_slice::<ClientJsonRpcMessage>(message), arguments.first().is_none_or(|first| *first == b'{')) else {
+    let (Ok(theirs), true) = (
+        serde_json::from_slice::<ClientJsonRpcMessage>(message),
+        arguments.first().is_none_or(|first| *first == b'{'),
+    ) else {
         return;
     };
-    let Some(mut ours) = call.into_message(bytes::Bytes::new()).map(|message| json!(message)) else { return };
+    let Some(mut ours) = call.into_message(bytes::Bytes::new()).map(|message| json!(message))
+    else {
+        return;
+    };
     if !arguments.is_empty() {
         ours["params"]["arguments"] = serde_json::from_slice::<Value>(arguments).unwrap();
     }

@@ -120,6 +120,10 @@ impl<'s> Walk<'s> {
             (Token::Unsigned(whole), Some(rules), _) => {
                 self.fits_number(rules, Number::Integer(whole.into()), value)
             }
+            (Token::Lent { .. } | Token::Copied { .. }, ..) => match &node.string {
+                Some(rules) => self.fits_string(rules, value.as_str().unwrap_or(""), value),
+                None => true,
+            },
             (Token::Object { .. }, _, Some(rules)) => self.fits_object(rules, value, covered),
             _ => self.fits_rules(id, node, value, covered),
         }

@@ -231,8 +231,14 @@ impl<'t> Json<'t> {
     }
 
     #[inline]
+    #[expect(clippy::manual_find, reason = "`find` is left as a call, for each parameter")]
     pub(crate) fn field(self, name: &str) -> Option<Self> {
-        self.values().find(|value| value.key().is_text(name))
+        for value in self.values() {
+            if value.key().is_text(name) {
+                return Some(value);
+            }
+        }
+        None
     }
 
     /// The values of an object, without the cost of making a `str` of each key.

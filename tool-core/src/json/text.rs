@@ -37,7 +37,11 @@ fn long_plain_until(bytes: &[u8], at: usize) -> usize {
 
 #[inline(always)]
 fn tail_plain_until(bytes: &[u8], at: usize) -> usize {
-    at + bytes[at..].iter().take_while(|byte| !is_special(**byte)).count()
+    let mut end = at;
+    while end < bytes.len() && !is_special(bytes[end]) {
+        end += 1;
+    }
+    end
 }
 
 /// `==`, without a call for the short text that keys are.

@@ -247,7 +247,7 @@ impl ToolBuilder {
 }
 
 impl Produced {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn from_result<T: Output>(call: &Call<'_>, result: Result<T, ToolError>) -> Self {
         match result {
             Ok(value) => value.produce(call.context().registry.limits().bytes_out()),
