@@ -43,7 +43,9 @@ def check_openai(function: Json) -> bool:
 
 
 def check_openai_chat(tool: Json) -> bool:
-    assert dict(TypeAdapter(ChatCompletionFunctionToolParam).validate_python(tool)) == tool
+    assert (
+        dict(TypeAdapter(ChatCompletionFunctionToolParam).validate_python(tool)) == tool
+    )
     return check_openai(tool["function"])
 
 
