@@ -50,6 +50,9 @@ function search(form) {
     if (page && location.search === query) find("#found", HTMLElement).replaceWith(find("#found", HTMLElement, page));
   };
   form.oninput = settled(update);
+  // Somebody may have typed before this script arrived.
+  const words = find("input", HTMLInputElement, form);
+  if (words.value !== words.defaultValue) void update();
   form.onsubmit = (event) => {
     event.preventDefault();
     void update();
