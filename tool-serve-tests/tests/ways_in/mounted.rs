@@ -95,3 +95,14 @@ async fn a_commit_is_never_reported_as_a_timeout_and_a_tools_own_deadline_stands
         [200; 2]
     );
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_anonymous_caller_is_not_identified_and_learns_no_header_of_a_hidden_tool() {
+    let region = json!({"type": "string", "x-mcp-header": "Region"});
+    let tool = Tool::builder("hidden", Operation::Read).permission("see").description("Hides.");
+    let tool = tool.input_schema(json!({"properties": {"region": region}})).run(|_| Ok(()));
+    let server = Server::new(Registry::new(tool).unwrap()).identify(Account::administrator);
+    let client = serving(server.router()).await;
+    let denied = client.modern(call(1, "hidden", json!({"region": "north"})));
+    assert!(denied.status == 401 && !denied.text.contains("Region"), "{denied:?}");
+}
