@@ -166,9 +166,10 @@ impl Server {
             tokio::time::sleep(LAST_WRITES).await;
         };
         tokio::select! {
-            () = connections.shutdown() => host.drained().await,
+            () = connections.shutdown() => {}
             () = answered => {}
         }
+        host.drained().await;
         Ok(())
     }
 }
