@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 use tool_core::{Failure, StoreKey};
 
 use crate::invocation::Invocation;
-use crate::shared::{owner, unreachable_store};
+use crate::shared::unreachable_store;
 
 /// How long somebody has to answer.
 pub(crate) const LIFETIME: Duration = Duration::from_secs(300);
@@ -22,7 +22,7 @@ pub(crate) async fn issue(call: &Invocation) -> Result<String, Failure> {
 /// Spends the token, if it was issued for this very call.
 pub(crate) async fn redeem(call: &Invocation, token: &str) -> Result<bool, Failure> {
     // The caller may yet be denied, so the arguments are read only for a token that they were given.
-    let key = StoreKey { owner: &owner(&call.account), name: &name(token) };
+    let key = StoreKey { owner: &call.account.key_or_shared(), name: &name(token) };
     let is_known = call.host.registry.store().get(key).await.map_err(unreachable_store)?.is_some();
     Ok(is_known && swap(call, token, Some(&digest(call)), None).await?)
 }
@@ -37,7 +37,7 @@ async fn swap(
     expected: Option<&[u8]>,
     new: Option<&[u8]>,
 ) -> Result<bool, Failure> {
-    let key = StoreKey { owner: &owner(&call.account), name: &name(token) };
+    let key = StoreKey { owner: &call.account.key_or_shared(), name: &name(token) };
     call.host.registry.store().swap(key, expected, new, LIFETIME).await.map_err(unreachable_store)
 }
 

@@ -1,11 +1,6 @@
-//! What servers keep in the registry's store.
+//! What a caller is told when the registry's store fails.
 
-use tool_core::{Account, Code, Failure};
-
-/// Whose shelf a value goes on. Anonymous callers have one between them, under unguessable names.
-pub(crate) fn owner(account: &Account) -> String {
-    account.key().unwrap_or_else(|| ["anonymous:", account.tenant().unwrap_or("")].concat())
-}
+use tool_core::{Code, Failure};
 
 /// The cause may hold an address or a password, so only the log has it.
 pub(crate) fn unreachable_store(cause: impl std::fmt::Display) -> Failure {

@@ -154,6 +154,11 @@ impl Account {
             None => format!("{kind}:{id}"),
         })
     }
+
+    /// Its [`key`](Self::key), or else one that all anonymous callers of its tenant share.
+    pub fn key_or_shared(&self) -> String {
+        self.key().unwrap_or_else(|| ["anonymous:", self.tenant().unwrap_or("")].concat())
+    }
 }
 
 impl fmt::Debug for Account {

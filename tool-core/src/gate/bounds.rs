@@ -102,12 +102,9 @@ fn count_in(
     per_tool: Option<usize>,
     per_account: Option<usize>,
 ) -> Result<Slot, Failure> {
-    let account = context.account();
-    let caller =
-        || account.key().unwrap_or_else(|| format!("anonymous:{}", account.tenant().unwrap_or("")));
     let limits = [
         per_tool.map(|limit| (format!("tool:{}", context.definition().id), limit, "this tool has")),
-        per_account.map(|limit| (caller(), limit, "you have")),
+        per_account.map(|limit| (context.account().key_or_shared(), limit, "you have")),
     ];
     let in_flight = &context.registry.settings().in_flight;
     let mut counts = lock(&in_flight.0);

@@ -10,8 +10,6 @@ use axum::http::request::Parts;
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 use tool_core::{Account, Code, Failure};
 
-use crate::shared::owner;
-
 const CALLS_BETWEEN_SWEEPS: usize = 1 << 14;
 
 #[derive(Default)]
@@ -67,5 +65,5 @@ fn key(caller: &Account, request: &Parts) -> Key {
         IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
         address => address,
     });
-    (owner(caller), address)
+    (caller.key_or_shared(), address)
 }

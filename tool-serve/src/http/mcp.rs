@@ -22,7 +22,6 @@ use super::sessions::{OWNER, Sessions};
 use crate::mcp::Handler;
 use crate::mcp::envelope::{Call, Lifted, MAX_ENVELOPE_BYTES};
 use crate::mcp::results::mirrors_headers;
-use crate::shared::owner;
 
 const SESSION: &str = "mcp-session-id";
 
@@ -102,7 +101,10 @@ impl Endpoint {
             }
         }
         Box::pin(
-            OWNER.scope(owner(&caller), self.pass_on(server, caller, request, message, lifted)),
+            OWNER.scope(
+                caller.key_or_shared(),
+                self.pass_on(server, caller, request, message, lifted),
+            ),
         )
         .await
     }
