@@ -3,6 +3,8 @@
 mod mcp;
 mod openapi;
 
+#[cfg(feature = "mcp")]
+pub(crate) use mcp::McpTool;
 pub use mcp::mcp_tool;
 pub use openapi::openapi;
 #[cfg(feature = "http")]

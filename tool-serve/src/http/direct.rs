@@ -15,8 +15,8 @@ use tool_core::{Account, Failure};
 
 use super::reply::typed;
 use crate::mcp::Handler;
+use crate::mcp::encode::{Structure, encode};
 use crate::mcp::envelope::{Call, take_context};
-use crate::mcp::results::{Structure, encode};
 
 const VERSION: ProtocolVersion = ProtocolVersion::V_2026_07_28;
 

@@ -15,8 +15,9 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use tool_core::{Account, BoxFuture, CallResult, Code, Failure, Progress};
 
 use super::confirm::{self, Asked};
+use super::encode::Structure;
 use super::envelope::Lifted;
-use super::results::{self, Structure};
+use super::results;
 use crate::host::Host;
 use crate::invocation::{Confirmation, Invocation};
 use crate::progress::{Update, Watched};
@@ -31,13 +32,14 @@ pub(super) type Context = RequestContext<RoleServer>;
 pub struct Handler {
     pub(crate) host: Arc<Host>,
     caller: Account,
+    pub(super) listing: Structure,
 }
 
 impl Handler {
     /// Serves the tools to `caller`, or to the [`Account`] in a request's extensions. With the
     /// `http` feature, those of the HTTP request count too.
     pub fn new(host: impl Into<Host>, caller: Account) -> Self {
-        Self { host: Arc::new(host.into()), caller }
+        Self { host: Arc::new(host.into()), caller, listing: Structure::Whole }
     }
 
     fn caller(&self, context: &Context) -> Account {
@@ -61,10 +63,8 @@ impl Handler {
         let next_cursor =
             (listed.len() > PAGE_SIZE).then(|| URL_SAFE_NO_PAD.encode(&listed[PAGE_SIZE - 1].id));
         listed.truncate(PAGE_SIZE);
-        let available = listed.iter().filter(|tool| tool.is_available());
-        let tools =
-            available.map(|tool| results::tool(&self.host, tool)).collect::<Result<_, _>>()?;
-        let mut page = ListToolsResult::with_all_items(tools)
+        let available = listed.iter().filter(|tool| tool.is_available()).map(|tool| &**tool);
+        let mut page = results::list(&self.host, available, self.listing)?
             .with_ttl_ms(0)
             .with_cache_scope(CacheScope::Private);
         page.next_cursor = next_cursor;

@@ -36,6 +36,7 @@
 
 mod confirm;
 mod eager;
+pub(crate) mod encode;
 pub(crate) mod envelope;
 mod handler;
 mod lines;

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};
 use rmcp::ErrorData;
 use rmcp::model::{
-    CallToolResponse, CallToolResult, ContentBlock, JsonObject, JsonRpcMessage, JsonRpcResponse,
-    ResourceContents, ServerJsonRpcMessage, ServerResult, Tool,
+    CallToolResponse, CallToolResult, ContentBlock, JsonObject, ListToolsResult, ResourceContents,
+    Tool,
 };
 use serde_json::{Value, json};
 use tool_core::{Block, CallResult, Code, Definition, Failure, Success};
 
-use crate::export::mcp_tool;
+use super::encode::{SAME_AS_TEXT, Structure, TOOLS_AS_TEXT};
+use crate::export::{McpTool, mcp_tool};
 use crate::host::Host;
 
 const NOT_IN_A_NAME: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
@@ -21,8 +22,7 @@ pub(super) fn tool(host: &Host, definition: &Definition) -> Result<Tool, ErrorDa
     // Moved across, since decoding would build each schema once more.
     let mut take = |key| Some(Arc::new(std::mem::take(entry.get_mut(key)?.as_object_mut()?)));
     let (input, output) = (take("inputSchema"), take("outputSchema"));
-    let mut tool: Tool = serde_json::from_value(entry)
-        .map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
+    let mut tool: Tool = serde_json::from_value(entry).map_err(unwritable)?;
     (tool.input_schema, tool.output_schema) = (input.unwrap_or_default(), output);
     Ok(tool)
 }
@@ -34,47 +34,27 @@ pub(crate) fn mirrors_headers(schema: &Value) -> bool {
         .any(|(_, property)| property.get("x-mcp-header").is_some() || mirrors_headers(property))
 }
 
-/// How a result carries its structured content to the transport.
-#[derive(Clone, Copy)]
-pub(crate) enum Structure {
-    Whole,
-    /// As a mark, for a transport that will write the text in its place, and so needs no tree.
-    Marked,
+pub(super) fn list<'a>(
+    host: &Host,
+    tools: impl Iterator<Item = &'a Definition>,
+    structure: Structure,
+) -> Result<ListToolsResult, ErrorData> {
+    let mut page = ListToolsResult::with_all_items(Vec::new());
+    match structure {
+        Structure::Whole => {
+            page.tools = tools.map(|each| tool(host, each)).collect::<Result<_, _>>()?
+        }
+        Structure::Marked => {
+            let tools: Vec<_> = tools.map(|each| McpTool::new(host, each)).collect();
+            let text = serde_json::to_string(&tools).map_err(unwritable)?;
+            page.meta = Some(JsonObject::from_iter([(TOOLS_AS_TEXT.into(), text.into())]).into());
+        }
+    }
+    Ok(page)
 }
 
-const SAME_AS_TEXT: &str = "tool-core/same-as-text";
-
-/// Writes a message, with a marked result's text as its structured content.
-pub(crate) fn encode(
-    message: &mut ServerJsonRpcMessage,
-    line: &mut Vec<u8>,
-) -> serde_json::Result<()> {
-    let JsonRpcMessage::Response(JsonRpcResponse {
-        id,
-        result: ServerResult::CallToolResult(result),
-        ..
-    }) = message
-    else {
-        return serde_json::to_writer(line, message);
-    };
-    let is_marked = result
-        .structured_content
-        .take_if(|structure| structure.get(SAME_AS_TEXT).is_some())
-        .is_some();
-    line.extend(br#"{"jsonrpc":"2.0","id":"#);
-    serde_json::to_writer(&mut *line, id)?;
-    line.extend(br#","result":"#);
-    serde_json::to_writer(&mut *line, result)?;
-    if let Some(outputs) =
-        result.content.first().and_then(ContentBlock::as_text).filter(|_| is_marked)
-    {
-        line.pop();
-        line.extend(br#","structuredContent":"#);
-        line.extend(outputs.text.as_bytes());
-        line.push(b'}');
-    }
-    line.push(b'}');
-    Ok(())
+fn unwritable(error: serde_json::Error) -> ErrorData {
+    ErrorData::internal_error(error.to_string(), None)
 }
 
 pub(super) fn response(

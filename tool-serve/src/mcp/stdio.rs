@@ -1,5 +1,6 @@
 //! The stdio transport: one message on each line.
 
+use std::any::Any;
 use std::collections::{HashMap, HashSet};
 use std::future::{pending, ready};
 use std::io;
@@ -15,10 +16,11 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tool_core::{BoxFuture, Limits};
 
+use super::Handler;
 use super::eager::Eager;
+use super::encode::{Structure, encode};
 use super::envelope::{Call, Lifted, MAX_ENVELOPE_BYTES, readable_id};
 use super::lines::{Line, Outbox, Reader};
-use super::results::{Structure, encode};
 
 /// No more is read while this many requests, or this many bytes of them, are unanswered.
 const WINDOW: (usize, usize) = (256, 64 << 20);
@@ -38,14 +40,18 @@ const WINDOW: (usize, usize) = (256, 64 << 20);
 /// ```
 ///
 /// The server may be an application's own, if it hands every `tools/call` to a
-/// [`Handler`](super::Handler): the arguments travel beside the request, where only that looks.
+/// [`Handler`]: the arguments travel beside the request, where only that looks.
 pub async fn serve_lines(
-    server: impl ServerHandler,
+    mut server: impl ServerHandler,
     input: impl AsyncRead + Send + Unpin + 'static,
     output: impl AsyncWrite + Send + Unpin + 'static,
     limits: &Limits,
     stop: impl Future<Output = ()> + Send + 'static,
 ) -> io::Result<()> {
+    // An application's own server may want to see the tools that it lists.
+    if let Some(handler) = (&mut server as &mut dyn Any).downcast_mut::<Handler>() {
+        handler.listing = Structure::Marked;
+    }
     let (outbox, (server, eager)) = (Outbox::default(), Eager::pair(server));
     let transport = Lines {
         eager,
