@@ -1,21 +1,26 @@
 //! What a tool is, apart from its code and its state.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
 #[cfg(feature = "catalog")]
 use schemars::JsonSchema;
-use serde::Serialize;
+#[cfg(feature = "catalog")]
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::access::Permission;
 use crate::text::{backticked, listing};
 
 /// The nature of a tool, from which its defaults follow.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "catalog", derive(serde::Deserialize, JsonSchema))]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(
+    feature = "catalog",
+    derive(Serialize, Deserialize, JsonSchema),
+    serde(rename_all = "snake_case")
+)]
 pub enum Operation {
     /// Tells the structure of something, not its data.
     Explain,
@@ -74,8 +79,12 @@ impl FromStr for Operation {
 }
 
 /// A tool's contract: all that callers and catalogs know of it.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(feature = "catalog", derive(serde::Deserialize, JsonSchema), serde(deny_unknown_fields))]
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(
+    feature = "catalog",
+    derive(Serialize, Deserialize, JsonSchema),
+    serde(deny_unknown_fields)
+)]
 #[non_exhaustive]
 pub struct Definition {
     /// The name to call it by.
@@ -93,10 +102,10 @@ pub struct Definition {
     /// Whether the gate demands an approval.
     pub confirm: bool,
     /// How long a call may take, in milliseconds.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "catalog", serde(default, skip_serializing_if = "Option::is_none"))]
     pub timeout_ms: Option<u64>,
     /// An icon as `pack:icon`, as it was written.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "catalog", serde(default, skip_serializing_if = "Option::is_none"))]
     pub icon: Option<String>,
     /// Words to group it by.
     pub tags: Vec<String>,
@@ -109,52 +118,56 @@ pub struct Definition {
     #[cfg_attr(feature = "catalog", schemars(with = "serde_json::Map<String, Value>"))]
     pub output_schema: Value,
     /// Whether it returns text or media rather than data.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[cfg_attr(feature = "catalog", serde(default, skip_serializing_if = "std::ops::Not::not"))]
     pub returns_content: bool,
     /// Each input whose schema narrows, with the inputs that it depends on.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[cfg_attr(feature = "catalog", serde(default, skip_serializing_if = "BTreeMap::is_empty"))]
     pub refined: BTreeMap<String, Vec<String>>,
     /// The names of forms that stand in for the generated `execute` or `configure` form.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[cfg_attr(feature = "catalog", serde(default, skip_serializing_if = "BTreeMap::is_empty"))]
     pub forms: BTreeMap<String, String>,
 }
 
 /// Who may call a tool. Every part that is present must allow.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(
     feature = "catalog",
-    derive(serde::Deserialize, JsonSchema),
+    derive(Serialize, Deserialize, JsonSchema),
     serde(default, deny_unknown_fields)
 )]
 #[non_exhaustive]
 pub struct AccessRule {
     /// Anyone may call.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[cfg_attr(feature = "catalog", serde(skip_serializing_if = "std::ops::Not::not"))]
     pub public: bool,
     /// The caller must have signed in.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[cfg_attr(feature = "catalog", serde(skip_serializing_if = "std::ops::Not::not"))]
     pub signed_in: bool,
     /// The caller must carry the application's own user.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[cfg_attr(feature = "catalog", serde(skip_serializing_if = "std::ops::Not::not"))]
     pub needs_user: bool,
     /// What the caller must hold: `a`, all of `a, b`, or any of `a+b`.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "catalog", serde(skip_serializing_if = "Option::is_none"))]
     #[cfg_attr(feature = "catalog", schemars(with = "Option<String>"))]
     pub permission: Option<Permission>,
     /// The fingerprint of a rule that stands in for the permission.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "catalog", serde(skip_serializing_if = "Option::is_none"))]
     pub gate: Option<String>,
     /// The fingerprint of a rule over the inputs.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "catalog", serde(skip_serializing_if = "Option::is_none"))]
     pub rule: Option<String>,
     /// What the caller must be allowed to do to the entities passed.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "catalog", serde(skip_serializing_if = "Vec::is_empty"))]
     pub entities: Vec<EntityRule>,
 }
 
 /// An operation that the caller must be allowed on the entities of one input.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "catalog", derive(serde::Deserialize, JsonSchema), serde(deny_unknown_fields))]
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(
+    feature = "catalog",
+    derive(Serialize, Deserialize, JsonSchema),
+    serde(deny_unknown_fields)
+)]
 pub struct EntityRule {
     /// The input's name.
     pub input: String,
@@ -195,7 +208,7 @@ impl AccessRule {
 impl Definition {
     /// The id as MCP and every provider take it: `create:article` is `create_article`.
     pub fn portable_name(&self) -> String {
-        portable_name(&self.id)
+        portable_name(&self.id).into_owned()
     }
 
     /// Each input's name and schema, in the order they were declared.
@@ -211,12 +224,13 @@ impl Definition {
     }
 }
 
-pub(crate) fn portable_name(id: &str) -> String {
+pub(crate) fn portable_name(id: &str) -> Cow<'_, str> {
     const MAX_LEN: usize = 64;
-    let mut name = id.replace([':', '.'], "_");
-    if !name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_') {
-        name.insert(0, '_');
+    let starts_well = id.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_');
+    if starts_well && id.len() <= MAX_LEN && !id.contains([':', '.']) {
+        return id.into();
     }
+    let name = id.chars().map(|each| if matches!(each, ':' | '.') { '_' } else { each });
     // Two ids that this makes alike are refused when the registry is built.
-    name.chars().take(MAX_LEN).collect()
+    (!starts_well).then_some('_').into_iter().chain(name).take(MAX_LEN).collect()
 }

@@ -31,6 +31,7 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `catalog` | The `catalog` and `testing` modules: contracts as files, diffs, lints and access tables |
+//! | `derive` | The derive macros of the re-exported [`serde`] and [`schemars`]. `tool-serve` turns it on |
 //! | `providers` | The `providers` module: function calling with OpenAI, Anthropic and Gemini |
 //! | `toml` | Policy and preset files |
 //! | `chrono`, `jiff`, `rust_decimal`, `url`, `uuid` | Those crates' types as inputs and outputs |

@@ -13,7 +13,7 @@ const TYPES: [&str; 6] = ["null", "boolean", "number", "string", "array", "objec
 const ANYTHING: Value = Value::Bool(true);
 
 pub(super) fn types_of(schema: &Object) -> Vec<&str> {
-    if schema.contains_key("type") { type_names(schema) } else { TYPES.to_vec() }
+    if schema.contains_key("type") { type_names(schema).collect() } else { TYPES.to_vec() }
 }
 
 pub(super) fn choices_of(schema: &Object) -> Option<&[Value]> {
@@ -110,7 +110,7 @@ fn implies(inner: &Object, keyword: &str, wanted: &Value) -> Option<bool> {
     Some(match keyword {
         "type" => {
             let allowed = json!({"type": wanted});
-            let allowed = type_names(allowed.as_object()?);
+            let allowed: Vec<_> = type_names(allowed.as_object()?).collect();
             types_of(inner)
                 .iter()
                 .all(|name| allowed.contains(name) || allowed.contains(&numeric(name)))

@@ -9,12 +9,12 @@ use super::analyse::analyse;
 use super::format::Format;
 use super::node::{
     ArrayRules, Bound, Choices, Compiled, Counts, Logic, Node, NodeId, NumberRules, ObjectRules,
-    Property, StringRules, Types, Union, UnionKind,
+    Properties, StringRules, Types, Union, UnionKind,
 };
 use super::pattern::Pattern;
 use super::references::References;
 use crate::json::{Number, Tape};
-use crate::schema::walk::Object;
+use crate::schema::walk::{Keywords, Object};
 use crate::schema::{mark, range_of_rust_format};
 
 type Built<T> = Result<T, String>;
@@ -36,6 +36,7 @@ pub(crate) fn compile(root: &Value) -> Built<Compiled> {
         })?;
         nodes.push(node);
     }
+    nodes.shrink_to_fit();
     let mut compiled = Compiled { nodes, constants: compiler.constants };
     analyse(&mut compiled)?;
     Ok(compiled)
@@ -82,7 +83,7 @@ impl<'s> Compiler<'s> {
     }
 
     fn child(&mut self, schema: &'s Object, keyword: &str) -> Option<NodeId> {
-        schema.get(keyword).map(|child| self.id_of(child))
+        schema.keyword(keyword).map(|child| self.id_of(child))
     }
 
     fn child_list(&mut self, schema: &'s Object, keyword: &str) -> Built<Vec<NodeId>> {
@@ -178,7 +179,7 @@ impl<'s> Compiler<'s> {
 
     fn array_rules(&mut self, schema: &'s Object) -> Built<ArrayRules> {
         let mut matches = counts(schema, "minContains", "maxContains")?;
-        if !schema.contains_key("minContains") {
+        if !schema.has("minContains") {
             matches.min = 1;
         }
         Ok(ArrayRules {
@@ -191,26 +192,16 @@ impl<'s> Compiler<'s> {
     }
 
     fn object_rules(&mut self, schema: &'s Object) -> Built<ObjectRules> {
-        let mut properties = Vec::new();
-        let mut index_by_name = HashMap::default();
+        let mut properties = Properties::default();
         for (name, child) in entries(schema, "properties")? {
-            index_by_name.insert(Box::from(&**name), properties.len());
-            properties.push(Property {
-                name: Box::from(&**name),
-                node: Some(self.id_of(child)),
-                required: false,
-                reads_null: child.get(mark::READS_NULL).is_some(),
-                hidden: child.get(mark::HIDDEN).is_some(),
-            });
+            let is_marked = |mark| child.as_object().is_some_and(|child| child.has(mark));
+            let property = properties.find_or_add(name);
+            property.node = Some(self.id_of(child));
+            (property.reads_null, property.hidden) =
+                (is_marked(mark::READS_NULL), is_marked(mark::HIDDEN));
         }
         for name in typed(schema, "required", "a list of names", names)?.into_iter().flatten() {
-            let name = name.into_boxed_str();
-            let index = *index_by_name.entry(name.clone()).or_insert(properties.len());
-            if index == properties.len() {
-                let (required, reads_null, hidden) = (true, false, false);
-                properties.push(Property { name, node: None, required, reads_null, hidden });
-            }
-            properties[index].required = true;
+            properties.find_or_add(&name).required = true;
         }
         let mut patterns = Vec::new();
         for (pattern, child) in entries(schema, "patternProperties")? {
@@ -226,10 +217,9 @@ impl<'s> Compiler<'s> {
             length: counts(schema, "minProperties", "maxProperties")?,
             required_count: properties.iter().filter(|property| property.required).count(),
             properties,
-            index_by_name,
             patterns,
             additional: self.child(schema, "additionalProperties"),
-            serde_skips_unknown: schema.contains_key(mark::SKIPS_UNKNOWN),
+            serde_skips_unknown: schema.has(mark::SKIPS_UNKNOWN),
             names: self.child(schema, "propertyNames"),
             dependent_required,
         })
@@ -257,7 +247,7 @@ impl<'s> Compiler<'s> {
             logic.all.push(self.id_of(target));
             logic.has_reference = true;
         }
-        let is_untagged = schema.contains_key(mark::UNTAGGED);
+        let is_untagged = schema.has(mark::UNTAGGED);
         let any = if is_untagged { UnionKind::FirstInShape } else { UnionKind::Any };
         for (keyword, kind) in [("anyOf", any), ("oneOf", UnionKind::One)] {
             let branches = self.child_list(schema, keyword)?;
@@ -280,7 +270,7 @@ fn typed<'s, T>(
     wanted: &str,
     read: impl FnOnce(&'s Value) -> Option<T>,
 ) -> Built<Option<T>> {
-    let Some(value) = schema.get(keyword) else { return Ok(None) };
+    let Some(value) = schema.keyword(keyword) else { return Ok(None) };
     read(value).map(Some).ok_or_else(|| format!("`{keyword}` must be {wanted}, not `{value}`"))
 }
 
@@ -317,7 +307,7 @@ fn counts(schema: &Object, min: &str, max: &str) -> Built<Counts> {
 }
 
 fn number_rules(schema: &Object) -> Built<NumberRules> {
-    let rust_format = schema.get(mark::RUST_FORMAT).and_then(Value::as_str);
+    let rust_format = schema.keyword(mark::RUST_FORMAT).and_then(Value::as_str);
     let type_range = rust_format.and_then(range_of_rust_format);
     let tightest = |inclusive, exclusive, of_type: Option<Number>, tighter: Ordering| {
         let candidates = [
@@ -341,11 +331,11 @@ fn number_rules(schema: &Object) -> Built<NumberRules> {
 }
 
 fn string_rules(schema: &Object) -> Built<StringRules> {
-    let format = schema.get("format").and_then(Value::as_str).and_then(Format::named);
+    let format = schema.keyword("format").and_then(Value::as_str).and_then(Format::named);
     let pattern = typed(schema, "pattern", "a string", Value::as_str)?;
     Ok(StringRules {
         length: counts(schema, "minLength", "maxLength")?,
         pattern: pattern.map(Pattern::new).transpose()?,
-        format: format.or(schema.contains_key(mark::RUST_FORMAT).then_some(Format::OfTheType)),
+        format: format.or(schema.has(mark::RUST_FORMAT).then_some(Format::OfTheType)),
     })
 }

@@ -254,7 +254,7 @@ impl Compiled {
             kinds.push(with_details("a list", [length, items]));
         }
         if types.has(Types::OBJECT) {
-            let properties = node.object.iter().flat_map(|rules| &rules.properties);
+            let properties = node.object.iter().flat_map(|rules| &*rules.properties);
             let required = properties.filter(|property| property.required && !property.hidden);
             kinds.push(match listing(required.map(|property| backticked(&property.name)), "and") {
                 none if none.is_empty() => "an object".into(),

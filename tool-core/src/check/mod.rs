@@ -19,7 +19,7 @@ mod validate;
 
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 pub(crate) use self::compile::compile;
@@ -35,7 +35,7 @@ use crate::json::{Json, Position, Tape};
 pub(crate) const MAX_VIOLATIONS: usize = 50;
 
 /// One thing that is wrong with the arguments.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Violation {
     /// A JSON Pointer to the value, or to the key that is missing or unknown.
     pub path: String,
@@ -57,6 +57,12 @@ impl Violation {
     /// The same violation, seen from the object that holds this input.
     pub(crate) fn within(self, input: &str) -> Self {
         Self { path: crate::text::pointer([input]) + &self.path, ..self }
+    }
+}
+
+impl Serialize for Violation {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map([("path", &self.path), ("message", &self.message)])
     }
 }
 

@@ -188,7 +188,7 @@ impl ArrayRules {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Property {
     pub(crate) name: Box<str>,
     /// `None` for a name that only `required` mentions.
@@ -200,11 +200,46 @@ pub(crate) struct Property {
     pub(crate) hidden: bool,
 }
 
+/// In their declared order.
+#[derive(Debug, Default)]
+pub(crate) struct Properties {
+    list: Vec<Property>,
+    /// Where each one past the first few is. Those are found sooner by comparing.
+    later: HashMap<Box<str>, usize>,
+}
+
+impl Properties {
+    const FEW: usize = 8;
+
+    fn search(&self, key: &str) -> Option<usize> {
+        let mut first = self.list.iter().take(Self::FEW);
+        first.position(|property| *property.name == *key).or_else(|| self.later.get(key).copied())
+    }
+
+    pub(crate) fn find_or_add(&mut self, name: &str) -> &mut Property {
+        let index = self.search(name).unwrap_or_else(|| {
+            let index = self.list.len();
+            self.later.extend((index >= Self::FEW).then(|| (name.into(), index)));
+            self.list.push(Property { name: name.into(), ..Property::default() });
+            index
+        });
+        &mut self.list[index]
+    }
+}
+
+impl std::ops::Deref for Properties {
+    type Target = [Property];
+
+    #[inline]
+    fn deref(&self) -> &[Property] {
+        &self.list
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct ObjectRules {
     pub(crate) length: Counts,
-    pub(crate) properties: Vec<Property>,
-    pub(crate) index_by_name: HashMap<Box<str>, usize>,
+    pub(crate) properties: Properties,
     pub(crate) required_count: usize,
     pub(crate) patterns: Vec<(Pattern, NodeId)>,
     pub(crate) additional: Option<NodeId>,
@@ -220,19 +255,14 @@ impl ObjectRules {
     pub(crate) fn find(&self, key: Json<'_>, expected: usize) -> Option<(usize, &Property)> {
         match self.properties.get(expected) {
             Some(property) if key.is_text(&property.name) => Some((expected, property)),
-            _ => self.search(key.as_str()?).map(|index| (index, &self.properties[index])),
-        }
-    }
-
-    fn search(&self, key: &str) -> Option<usize> {
-        match self.properties.len() {
-            ..=8 => self.properties.iter().position(|property| *property.name == *key),
-            _ => self.index_by_name.get(key).copied(),
+            _ => {
+                self.properties.search(key.as_str()?).map(|index| (index, &self.properties[index]))
+            }
         }
     }
 
     pub(crate) fn property(&self, key: &str) -> Option<&Property> {
-        self.search(key).map(|index| &self.properties[index])
+        self.properties.search(key).map(|index| &self.properties[index])
     }
 
     pub(crate) fn visible_names(&self) -> impl Iterator<Item = &str> + Clone {

@@ -1,9 +1,9 @@
-//! JSON Schema patterns, which are ECMAScript, on the regex crate.
+//! JSON Schema patterns, which are ECMAScript, on the engine of the regex crate.
 
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex};
 
-use regex::Regex;
+use regex_automata::meta::Regex;
 
 use crate::sync::lock;
 
@@ -24,7 +24,7 @@ impl Pattern {
             return Ok(pattern.clone());
         }
         let regex = Regex::new(&translate(source)).map_err(|error| {
-            let error = error.to_string();
+            let error = error.syntax_error().map_or("it is too large".into(), ToString::to_string);
             let cause = error.lines().last().unwrap_or("").trim_start_matches("error: ");
             format!("the pattern `{source}` does not compile: {cause}")
         })?;

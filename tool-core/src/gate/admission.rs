@@ -108,7 +108,7 @@ pub(super) fn check_requirements(context: &Context, options: &Options) -> Result
             format!("`{id}` is async; call it with `call_async`"),
         ));
     }
-    if entry.returns_handles && context.account().key().is_none() {
+    if entry.returns.has_handles && context.account().key().is_none() {
         return Err(denied(Some("this tool gives a handle, which needs an owner; sign in first")));
     }
     let limit = context.registry.limits().nested_calls;

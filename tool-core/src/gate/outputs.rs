@@ -34,7 +34,7 @@ pub(super) fn check(call: &Call<'_>, produced: &mut Produced) -> CallResult {
 fn checked(call: &Call<'_>, encoded: Result<BoxedTape, EncodeError>) -> Result<Outputs, Failure> {
     let (context, entry) = (call.context(), call.context().entry());
     let mut tape = encoded.map_err(|error| unencodable(call, &error))?;
-    let object = match &entry.shape {
+    let object = match &entry.returns.shape {
         Shape::Fields => None,
         Shape::Nothing => Some(tape.object_of(&[])),
         Shape::Single(name) => {
@@ -47,9 +47,11 @@ fn checked(call: &Call<'_>, encoded: Result<BoxedTape, EncodeError>) -> Result<O
     for hook in &context.registry.settings().hooks {
         hook.redact(call, &mut outputs);
     }
-    match entry.outputs.accepts(outputs.json()) {
+    match entry.returns.schema.accepts(outputs.json()) {
         true => Ok(outputs),
-        false => Err(mismatch(&entry.outputs.violations(Compiled::ROOT, outputs.json(), false))),
+        false => {
+            Err(mismatch(&entry.returns.schema.violations(Compiled::ROOT, outputs.json(), false)))
+        }
     }
 }
 
@@ -67,7 +69,7 @@ fn mismatch(violations: &[Violation]) -> Failure {
 
 #[cold]
 fn unencodable(call: &Call<'_>, error: &EncodeError) -> Failure {
-    let name = match &call.context().entry().shape {
+    let name = match &call.context().entry().returns.shape {
         Shape::Single(name) => Some(&**name),
         _ => None,
     };

@@ -7,7 +7,7 @@ use std::convert::Infallible;
 use std::fmt::Debug;
 use std::marker::PhantomData;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use crate::entity::{EntityInput, HandleCodec, Handled};
 use crate::result::{Output, PublicError, ToolError};
@@ -57,9 +57,13 @@ pub fn output_schema<T: Output>(_: Type<T>) -> SchemaFn {
 }
 
 /// An output whose schema is written by hand, and so needs no `JsonSchema`.
-#[derive(Serialize)]
-#[serde(transparent)]
 pub struct Written<T>(pub T);
+
+impl<T: Serialize> Serialize for Written<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.serialize(serializer)
+    }
+}
 
 impl<T> schemars::JsonSchema for Written<T> {
     fn schema_name() -> std::borrow::Cow<'static, str> {

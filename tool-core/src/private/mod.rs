@@ -46,7 +46,9 @@ pub struct Discovered {
 inventory::collect!(Discovered);
 
 pub fn discover(module: &str) -> Tools {
-    let crate_of = |module: &'_ str| module.split("::").next().map(str::to_owned);
+    fn crate_of(module: &str) -> &str {
+        module.split_once(':').map_or(module, |(name, _)| name)
+    }
     let found = inventory::iter::<Discovered>
         .into_iter()
         .filter(|tool| crate_of(tool.module) == crate_of(module));

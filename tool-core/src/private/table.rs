@@ -82,10 +82,12 @@ pub fn add(tools: &mut Tools, spec: &Spec<'_>) {
     let builder = ToolBuilder::new(spec.id.into(), spec.operation, spec.location);
     let builder = spec.settings.iter().copied().fold(builder, apply_setting);
     let inputs = spec.params.iter().map(|param| {
-        param.options.iter().copied().fold(Input::new(param.name.into(), param.kind), apply_option)
+        let mut input = Input::new(param.name.into(), param.kind);
+        param.options.iter().for_each(|option| apply_option(&mut input, *option));
+        input
     });
     let builder =
-        inputs.fold(builder, ToolBuilder::input).set(|tool| tool.function = Some(spec.function));
+        builder.set(|tool| (tool.inputs, tool.function) = (inputs.collect(), Some(spec.function)));
     tools.tools.push(Tool { declared: builder.declared, prepare: Arc::new(spec.prepare) });
 }
 
@@ -123,12 +125,14 @@ fn apply_setting(builder: ToolBuilder, setting: Setting<'_>) -> ToolBuilder {
     }
 }
 
-fn apply_option(mut input: Input, option: ParamOption<'_>) -> Input {
+fn apply_option(input: &mut Input, option: ParamOption<'_>) {
     match option {
-        ParamOption::Description(description) => return input.description(description.trim()),
-        ParamOption::Label(label) => return input.label(label),
-        ParamOption::Secret => return input.secret(),
-        ParamOption::Schema(schema) => return input.schema(schema()),
+        ParamOption::Description(description) => {
+            input.description = Some(description.trim().into())
+        }
+        ParamOption::Label(label) => input.label = Some(label.into()),
+        ParamOption::Secret => input.is_secret = true,
+        ParamOption::Schema(schema) => input.written = Some(schema()),
         ParamOption::Default(value) => input.default = Some(value()),
         ParamOption::Example(value) => input.examples.push(value()),
         ParamOption::Constraint(depth, constraint) => input.constraints.push((depth, constraint)),
@@ -138,5 +142,4 @@ fn apply_option(mut input: Input, option: ParamOption<'_>) -> Input {
             input.refiner = Some(Refiner { depends_on, refine: Arc::new(refine) });
         }
     }
-    input
 }

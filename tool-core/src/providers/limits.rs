@@ -114,7 +114,7 @@ impl Budget {
                 .count()
         };
         let unions = |object: &Object| {
-            usize::from(object.contains_key("anyOf") || type_names(object).len() > 1)
+            usize::from(object.contains_key("anyOf") || type_names(object).count() > 1)
         };
         let own = [1, total(&schema, optional), total(&schema, unions)];
         let after = [0, 1, 2].map(|index| self.used[index] + own[index]);

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 
+use super::known::Known;
 use super::preset::{Presets, assign_presets};
 use super::{Entry, Preset, Registry, Settings};
 use crate::call::{Resource, ResourceType};
@@ -191,10 +192,10 @@ impl RegistryBuilder {
         let tools =
             assign_presets(tools.into_iter().flat_map(derive).collect(), presets, &mut faults);
         report_collisions(&tools, &mut faults);
-        let mut entries = Vec::with_capacity(tools.len());
+        let (mut entries, mut known) = (Vec::with_capacity(tools.len()), Known::default());
         for (tool, presets) in tools {
             let (heading, function) = (heading(&tool), tool.declared.function);
-            match Entry::build(tool, &presets, &settings, needs_state) {
+            match Entry::build(tool, &presets, &settings, needs_state, &mut known) {
                 Ok(entry) => {
                     settings
                         .ids_by_function
@@ -226,7 +227,7 @@ fn heading(tool: &Tool) -> String {
 }
 
 fn report_collisions(tools: &[(Tool, Presets)], faults: &mut Vec<String>) {
-    let mut by_name: HashMap<String, &Tool> = HashMap::default();
+    let mut by_name = HashMap::with_capacity_and_hasher(tools.len(), Default::default());
     for (tool, _) in tools {
         let name = crate::definition::portable_name(&tool.declared.id);
         let Some(other) = by_name.insert(name.clone(), tool) else { continue };

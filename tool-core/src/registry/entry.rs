@@ -5,15 +5,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::inputs::{self, Fallback};
+use super::known::Known;
+use super::outputs::{self, Returns};
 use super::preset::Presets;
-use super::{Registry, Settings, Shape, outputs, rules};
+use super::{Registry, Settings, rules};
 use crate::access::{Access, Account};
 use crate::call::Context;
-use crate::check::{Compiled, compile};
+use crate::check::Compiled;
 use crate::definition::Definition;
 use crate::entity::EntityType;
 use crate::result::ToolError;
-use crate::schema::{mark, walk};
 use crate::text::in_words;
 use crate::tool::{Callback, Declared, Prepare, Refiner, Shared, Tool};
 
@@ -30,9 +31,7 @@ pub(crate) struct Entry {
     /// The inputs that are refined or loaded, each after those that it depends on.
     pub(crate) stages: Vec<Stage>,
     pub(crate) prepare: Prepare,
-    pub(crate) outputs: Compiled,
-    pub(crate) shape: Shape,
-    pub(crate) returns_handles: bool,
+    pub(crate) returns: Arc<Returns>,
     pub(crate) data: Vec<Shared>,
     pub(crate) timeout: Option<Duration>,
     pub(crate) max_in_flight: Option<usize>,
@@ -55,6 +54,7 @@ impl Entry {
         presets: &Presets,
         settings: &Settings,
         needs_state: bool,
+        known: &mut Known,
     ) -> Result<Self, Vec<String>> {
         let Tool { declared, prepare } = tool;
         let mut faults = Vec::new();
@@ -67,13 +67,10 @@ impl Entry {
         access.signed_in = settings.demands_sign_in && !access.public;
         access.needs_user = user_type.is_some();
         let stages = inputs::stages(&declared, &mut faults);
-        let inputs = inputs::build(&declared, presets, &mut faults);
-        let outputs = outputs::build(&declared.output)
-            .and_then(|(schema, shape)| Ok((compile(&schema)?, schema, shape)));
-        let outputs = outputs.map_err(|cause| faults.push(format!("its output schema: {cause}")));
-        let (Some(inputs), Ok((outputs, output_schema, shape)), true) =
-            (inputs, outputs, faults.is_empty())
-        else {
+        let inputs = inputs::build(&declared, presets, known, &mut faults);
+        let returns = outputs::build(&declared.output, known)
+            .map_err(|cause| faults.push(format!("its output schema: {cause}")));
+        let (Some(inputs), Ok(returns), true) = (inputs, returns, faults.is_empty()) else {
             return Err(faults);
         };
         let refiners =
@@ -95,8 +92,8 @@ impl Entry {
             tags: declared.tags,
             access,
             input_schema: inputs.published,
-            returns_content: output_schema.get(mark::CONTENT).is_some(),
-            output_schema: mark::published(&output_schema),
+            returns_content: returns.is_content,
+            output_schema: returns.published.clone(),
             refined: refined.collect(),
             forms: declared.forms,
         };
@@ -110,11 +107,7 @@ impl Entry {
             fallbacks: inputs.fallbacks,
             stages,
             prepare,
-            outputs,
-            shape,
-            returns_handles: walk::any(&output_schema, &mut |schema| {
-                schema.contains_key(mark::HANDLE)
-            }),
+            returns,
             data: declared.data,
             timeout: declared.timeout,
             max_in_flight: declared.max_in_flight.or(settings.limits.calls_per_tool),

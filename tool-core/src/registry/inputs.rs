@@ -4,11 +4,12 @@ use schemars::SchemaGenerator;
 use serde_json::{Map, Value, json};
 
 use super::Stage;
+use super::known::Known;
 use super::preset::{Presets, convert};
 use crate::check::{Compiled, compile};
 use crate::schema::{self, Direction, mark, walk};
 use crate::text::suggestion;
-use crate::tool::{Declared, Input, Source};
+use crate::tool::{Declared, Input, SchemaFn, Source};
 
 /// The value that an input has when the call gives none.
 pub(crate) struct Fallback {
@@ -27,13 +28,14 @@ pub(super) struct Inputs {
 pub(super) fn build(
     tool: &Declared,
     presets: &Presets,
+    known: &mut Known,
     faults: &mut Vec<String>,
 ) -> Option<Inputs> {
     let mut fallbacks = Vec::new();
     let root = match &tool.input_schema {
         Some(_) if !tool.inputs.is_empty() => Err("cannot stand beside typed inputs".into()),
         Some(written) => schema::written_root(written.clone(), Direction::Input),
-        None => Ok(inferred_root(&tool.inputs, &mut fallbacks, faults)),
+        None => Ok(inferred_root(&tool.inputs, known, &mut fallbacks, faults)),
     };
     let compiled = root.and_then(|mut root| {
         for (input, narrower) in &tool.narrowings {
@@ -47,7 +49,7 @@ pub(super) fn build(
     });
     let (compiled, root) =
         compiled.map_err(|cause| faults.push(format!("its input schema: {cause}"))).ok()?;
-    let mut published = mark::published(&root);
+    let mut published = mark::published(root);
     if let Some(Value::Object(properties)) = published.get_mut("properties") {
         properties.retain(|name, _| !presets.lock.contains_key(name));
     }
@@ -56,14 +58,16 @@ pub(super) fn build(
 
 fn inferred_root(
     inputs: &[Input],
+    known: &mut Known,
     fallbacks: &mut Vec<Fallback>,
     faults: &mut Vec<String>,
 ) -> Value {
     let mut generator = schema::generator(Direction::Input);
-    let (mut properties, mut required) = (Map::new(), Vec::new());
+    let (mut properties, mut required) =
+        (Map::with_capacity(inputs.len()), Vec::with_capacity(inputs.len()));
     for input in inputs {
         let name = &input.name;
-        let schema = input_schema(input, &mut generator).unwrap_or_else(|cause| {
+        let schema = input_schema(input, &mut generator, known).unwrap_or_else(|cause| {
             faults.push(format!("input `{name}`: {cause}"));
             json!({})
         });
@@ -83,7 +87,7 @@ fn inferred_root(
             _ => required.push(Value::from(&**name)),
         }
     }
-    let mut root = Map::new();
+    let mut root = Map::with_capacity(4);
     root.insert("type".into(), "object".into());
     root.insert("properties".into(), properties.into());
     if !required.is_empty() {
@@ -94,10 +98,14 @@ fn inferred_root(
     root.into()
 }
 
-fn input_schema(input: &Input, generator: &mut SchemaGenerator) -> Result<Value, String> {
+fn input_schema(
+    input: &Input,
+    generator: &mut SchemaGenerator,
+    known: &mut Known,
+) -> Result<Value, String> {
     let mut schema = match (&input.written, input.kind.source) {
         (Some(written), _) => schema::embed_written(written.clone(), &input.name),
-        (None, Source::Type(infer)) => infer(generator).to_value(),
+        (None, Source::Type(infer)) => schema_of_type(infer, generator, known),
         (None, Source::Entity(infer, entity)) => {
             infer(generator, entity.handles.is_some()).to_value()
         }
@@ -142,6 +150,17 @@ fn input_schema(input: &Input, generator: &mut SchemaGenerator) -> Result<Value,
         schema["writeOnly"] = true.into();
     }
     Ok(schema)
+}
+
+fn schema_of_type(infer: SchemaFn, generator: &mut SchemaGenerator, known: &mut Known) -> Value {
+    if let Some(schema) = known.inputs.get(&infer) {
+        return schema.clone();
+    }
+    let schema = infer(generator).to_value();
+    if generator.definitions().is_empty() {
+        known.inputs.insert(infer, schema.clone());
+    }
+    schema
 }
 
 fn property<'r>(

@@ -3,6 +3,7 @@
 mod builder;
 mod entry;
 mod inputs;
+mod known;
 mod listing;
 mod outputs;
 mod preset;
@@ -11,6 +12,7 @@ mod search;
 mod searchable;
 
 use std::any::TypeId;
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -25,7 +27,7 @@ pub use self::search::search;
 use crate::access::Account;
 use crate::call::ResourceType;
 use crate::check::Limits;
-use crate::definition::Definition;
+use crate::definition::{Definition, portable_name};
 use crate::gate::{Arguments, Hook, InFlight, Request};
 use crate::result::{CallResult, ErrorMapper};
 use crate::store::Store;
@@ -99,9 +101,11 @@ impl Registry {
         confirms_destructive: bool,
     ) -> Self {
         entries.sort_by(|left, right| left.definition.id.cmp(&right.definition.id));
-        let mut indices = HashMap::default();
+        let mut indices = HashMap::with_capacity_and_hasher(entries.len(), Default::default());
         for (index, entry) in entries.iter().enumerate() {
-            indices.insert(entry.definition.portable_name(), index);
+            if let Cow::Owned(name) = portable_name(&entry.definition.id) {
+                indices.insert(name, index);
+            }
             indices.insert(entry.definition.id.clone(), index);
         }
         Self(Arc::new(View { settings, entries, indices, confirms_destructive }))

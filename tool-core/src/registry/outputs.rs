@@ -1,8 +1,13 @@
 //! From a return type to the schema of a tool's outputs.
 
+use std::sync::Arc;
+
 use serde_json::{Map, Value, json};
 
-use crate::schema::{self, Direction, walk};
+use super::known::Known;
+use crate::check::{Compiled, compile};
+use crate::schema::walk::{self, Keywords};
+use crate::schema::{self, Direction, mark};
 use crate::tool::DeclaredOutput;
 
 /// How the returned value becomes an object of outputs.
@@ -15,7 +20,35 @@ pub(crate) enum Shape {
     Single(String),
 }
 
-pub(super) fn build(output: &DeclaredOutput) -> Result<(Value, Shape), String> {
+/// What a tool's outputs are held to.
+pub(crate) struct Returns {
+    pub(crate) schema: Compiled,
+    pub(crate) shape: Shape,
+    pub(crate) has_handles: bool,
+    pub(super) is_content: bool,
+    pub(super) published: Value,
+}
+
+pub(super) fn build(output: &DeclaredOutput, known: &mut Known) -> Result<Arc<Returns>, String> {
+    if let Some(returns) = known.outputs.get(output) {
+        return Ok(returns.clone());
+    }
+    let (schema, shape) = schema_of(output)?;
+    let returns = Arc::new(Returns {
+        schema: compile(&schema)?,
+        shape,
+        has_handles: walk::any(&schema, &mut |schema| schema.has(mark::HANDLE)),
+        is_content: schema.get(mark::CONTENT).is_some(),
+        published: mark::published(schema),
+    });
+    // Equal JSON may differ in the order of its keys, which is published too.
+    if output.written.is_none() {
+        known.outputs.insert(output.clone(), returns.clone());
+    }
+    Ok(returns)
+}
+
+fn schema_of(output: &DeclaredOutput) -> Result<(Value, Shape), String> {
     let mut generator = schema::generator(Direction::Output);
     let mut schema = match (&output.written, output.inferred) {
         (Some(written), _) => written.clone(),

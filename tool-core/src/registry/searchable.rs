@@ -18,7 +18,10 @@ impl Registry {
     /// tool that it names, so that tool's gate and confirmation apply unchanged.
     #[must_use]
     pub fn searchable(&self) -> Self {
-        let build = |tool| Entry::build(tool, &Presets::default(), self.settings(), true).ok();
+        let build = |tool| {
+            Entry::build(tool, &Presets::default(), self.settings(), true, &mut Default::default())
+                .ok()
+        };
         let blocks = self.0.entries.iter().any(|entry| entry.blocks);
         let call = build(self.call_tool()).map(|entry| Entry {
             forwards_to: Some(self.clone()),
@@ -101,5 +104,5 @@ fn tool_input() -> Input {
 }
 
 fn summary(tool: &Listed) -> Value {
-    json!({"id": tool.id, "description": tool.description, "operation": tool.operation, "destructive": tool.destructive})
+    json!({"id": tool.id, "description": tool.description, "operation": tool.operation.as_str(), "destructive": tool.destructive})
 }

@@ -5,8 +5,9 @@ use std::borrow::Cow;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::{Deserialize, Serialize};
+use serde::{Serialize, Serializer};
 
+use crate::json::Json;
 use crate::schema::mark;
 
 /// Text, images, audio or files. Models receive them as such; elsewhere they are the output
@@ -22,14 +23,13 @@ use crate::schema::mark;
 ///     Content::text("Sales rose by 12%.").and(Content::image("image/png", &png))
 /// }
 /// ```
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Content {
     content: Vec<Block>,
 }
 
 /// One piece of [`Content`].
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Block {
     /// Plain text.
     Text {
@@ -61,7 +61,40 @@ pub enum Block {
     },
 }
 
+impl Serialize for Block {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let fields: &[(&str, &str)] = match self {
+            Self::Text { text } => &[("type", "text"), ("text", text)],
+            Self::Image { mime_type, data } => {
+                &[("type", "image"), ("mime_type", mime_type), ("data", data)]
+            }
+            Self::Audio { mime_type, data } => {
+                &[("type", "audio"), ("mime_type", mime_type), ("data", data)]
+            }
+            Self::File { name, mime_type, data } => {
+                &[("type", "file"), ("name", name), ("mime_type", mime_type), ("data", data)]
+            }
+        };
+        serializer.collect_map(fields.iter().copied())
+    }
+}
+
 impl Block {
+    pub(super) fn read(block: Json<'_>) -> Option<Self> {
+        let text = |key| block.field(key)?.as_str().map(str::to_owned);
+        Some(match block.field("type")?.as_str()? {
+            "text" => Self::Text { text: text("text")? },
+            "image" => Self::Image { mime_type: text("mime_type")?, data: text("data")? },
+            "audio" => Self::Audio { mime_type: text("mime_type")?, data: text("data")? },
+            "file" => Self::File {
+                name: text("name")?,
+                mime_type: text("mime_type")?,
+                data: text("data")?,
+            },
+            _ => return None,
+        })
+    }
+
     /// The text of a text block, or of a file whose type and bytes are text.
     pub fn as_text(&self) -> Option<Cow<'_, str>> {
         match self {
@@ -107,6 +140,12 @@ impl Content {
     pub fn and(mut self, more: Self) -> Self {
         self.content.extend(more.content);
         self
+    }
+}
+
+impl Serialize for Content {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map([("content", &self.content)])
     }
 }
 

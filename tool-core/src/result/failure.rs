@@ -9,8 +9,7 @@ use super::Outputs;
 use crate::check::{MAX_VIOLATIONS, Violation};
 
 /// Whose fault a failure is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Category {
     /// The request is wrong; a different one may work.
     Input,
@@ -31,9 +30,14 @@ impl Category {
     }
 }
 
+impl Serialize for Category {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.as_str())
+    }
+}
+
 /// What kind of failure it is. The names are stable, so programs can act on them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Code {
     /// There is no tool of that id.
@@ -69,6 +73,27 @@ pub enum Code {
 }
 
 impl Code {
+    /// Its name in JSON.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::UnknownTool => "unknown_tool",
+            Self::MalformedJson => "malformed_json",
+            Self::TooLarge => "too_large",
+            Self::InvalidInput => "invalid_input",
+            Self::NotFound => "not_found",
+            Self::Conflict => "conflict",
+            Self::Denied => "denied",
+            Self::NeedsConfirmation => "needs_confirmation",
+            Self::Unavailable => "unavailable",
+            Self::RetryLater => "retry_later",
+            Self::Timeout => "timeout",
+            Self::Cancelled => "cancelled",
+            Self::OutputTooLarge => "output_too_large",
+            Self::Failed => "failed",
+            Self::Internal => "internal",
+        }
+    }
+
     /// The category that every failure with this code has.
     pub fn category(self) -> Category {
         match self {
@@ -87,6 +112,12 @@ impl Code {
             | Self::Failed
             | Self::Internal => Category::Runtime,
         }
+    }
+}
+
+impl Serialize for Code {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.as_str())
     }
 }
 

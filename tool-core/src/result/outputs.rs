@@ -101,7 +101,8 @@ impl Success {
 
     /// The text and media, if the tool returns [`Content`](super::Content).
     pub fn content(&self) -> Option<Vec<Block>> {
-        self.is_content.then(|| self.outputs.get("content")).flatten()
+        let blocks = self.outputs.json().field("content").filter(|_| self.is_content)?;
+        blocks.items().map(Block::read).collect()
     }
 }
 

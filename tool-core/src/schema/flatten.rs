@@ -5,16 +5,14 @@
 
 use serde_json::Value;
 
-use super::walk::{Object, has_type, is_annotation, list};
+use super::walk::{Keywords, Object, has_type, is_annotation, list};
 
 const COMBINATORS: [&str; 3] = ["allOf", "oneOf", "anyOf"];
 /// Flattened enums multiply.
 const MAX_FORMS: usize = 256;
 
 pub(super) fn spread_over_branches(object: &mut Object) {
-    if !has_type(object, "object")
-        || !COMBINATORS.iter().any(|keyword| object.contains_key(*keyword))
-    {
+    if !has_type(object, "object") || !COMBINATORS.iter().any(|keyword| object.has(*keyword)) {
         return;
     }
     let (notes, mut rules): (Object, Object) =

@@ -5,7 +5,9 @@ use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
 use super::flatten::spread_over_branches;
-use super::walk::{self, Object, append_description, has_type, list, required_names, type_names};
+use super::walk::{
+    self, Keywords, Object, append_description, has_type, list, required_names, type_names,
+};
 use super::{mark, narrow};
 use crate::json::Number;
 
@@ -60,7 +62,7 @@ pub(crate) fn tidy(schema: &mut Value, direction: Direction) {
         }
         spread_over_branches(object);
         make_optional_fields_plain(object);
-        object.get_mut("default").into_iter().for_each(without_null_fields);
+        object.keyword_mut("default").into_iter().for_each(without_null_fields);
     }
     walk::children_mut(schema, &mut |keyword, child| match keyword {
         "additionalProperties" | "unevaluatedProperties" if child.is_boolean() => {}
@@ -89,17 +91,17 @@ fn is_null_schema(schema: &Value) -> bool {
 pub(crate) fn remove_null(schema: &mut Value) -> bool {
     let Some(object) = schema.as_object_mut() else { return false };
     let mut removed = false;
-    if let Some(Value::Array(types)) = object.get_mut("type") {
+    if let Some(Value::Array(types)) = object.keyword_mut("type") {
         removed = types.iter().any(|name| name == "null");
         types.retain(|name| name != "null");
         if let [only] = &mut types[..] {
             object["type"] = only.take();
         }
-        if let Some(Value::Array(choices)) = object.get_mut("enum") {
+        if let Some(Value::Array(choices)) = object.keyword_mut("enum") {
             choices.retain(|choice| !choice.is_null());
         }
     }
-    if let Some(Value::Array(branches)) = object.get_mut("anyOf")
+    if let Some(Value::Array(branches)) = object.keyword_mut("anyOf")
         && branches.len() > 1
         && branches.iter().any(is_null_schema)
     {
@@ -111,7 +113,7 @@ pub(crate) fn remove_null(schema: &mut Value) -> bool {
             inner.into_iter().for_each(|(key, value)| _ = object.entry(key).or_insert(value));
         }
     }
-    if removed && object.get("default") == Some(&Value::Null) {
+    if removed && object.keyword("default") == Some(&Value::Null) {
         object.shift_remove("default");
     }
     removed
@@ -131,7 +133,7 @@ pub(crate) fn without_null_fields(value: &mut Value) {
 
 fn make_optional_fields_plain(object: &mut Object) {
     let required: Vec<String> = required_names(object).map(str::to_owned).collect();
-    let Some(Value::Object(properties)) = object.get_mut("properties") else { return };
+    let Some(Value::Object(properties)) = object.keyword_mut("properties") else { return };
     for (_, property) in properties.iter_mut().filter(|(name, _)| !required.contains(name)) {
         // With a default of its own, a null means that default instead.
         if remove_null(property) && property.get("default").is_none() {
@@ -147,7 +149,7 @@ fn merge_unit_variants(object: &mut Object) {
         (name @ Value::String(_), _) => Some(vec![name.clone()]),
         (_, names) => names.as_array().cloned(),
     };
-    let Some(Value::Array(branches)) = object.get_mut("oneOf") else { return };
+    let Some(Value::Array(branches)) = object.keyword_mut("oneOf") else { return };
     let (mut names, mut docs) = (Vec::new(), Vec::new());
     branches.retain(|branch| {
         let Some(own) = names_of(branch) else { return true };
@@ -196,7 +198,7 @@ pub(crate) fn range_of_rust_format(format: &str) -> Option<(Number, Number)> {
 }
 
 fn replace_rust_format(object: &mut Object, direction: Direction) {
-    let Some(format) = object.get("format").and_then(Value::as_str).map(str::to_owned) else {
+    let Some(format) = object.keyword("format").and_then(Value::as_str).map(str::to_owned) else {
         return;
     };
     let range = range_of_rust_format(&format);
@@ -232,7 +234,7 @@ fn replace_rust_format(object: &mut Object, direction: Direction) {
 }
 
 fn give_array_items(object: &mut Object) {
-    if !has_type(object, "array") || object.contains_key("items") {
+    if !has_type(object, "array") || object.has("items") {
         return;
     }
     let mut kinds = Vec::new();
@@ -243,7 +245,7 @@ fn give_array_items(object: &mut Object) {
     }
     // `maxItems` keeps a tuple from reaching these; they are for clients that read only `items`.
     let items = match kinds.len() {
-        _ if !object.contains_key("maxItems") => json!({}),
+        _ if !object.has("maxItems") => json!({}),
         0 => json!({}),
         1 => kinds.remove(0),
         _ => json!({"anyOf": kinds}),
@@ -252,7 +254,7 @@ fn give_array_items(object: &mut Object) {
 }
 
 fn move_null_out_of_enum(object: &mut Object) {
-    if type_names(object) != ["string", "null"] {
+    if type_names(object).ne(["string", "null"]) {
         return;
     }
     let Some(Value::Array(mut choices)) = object.shift_remove("enum") else { return };
@@ -265,7 +267,7 @@ fn move_null_out_of_enum(object: &mut Object) {
 fn close(object: &mut Object) {
     let decides =
         ["additionalProperties", "unevaluatedProperties", "oneOf", "anyOf", "allOf", "$ref"];
-    if has_type(object, "object") && !decides.iter().any(|keyword| object.contains_key(*keyword)) {
+    if has_type(object, "object") && !decides.iter().any(|keyword| object.has(*keyword)) {
         object.entry("properties").or_insert_with(|| json!({}));
         object.insert("additionalProperties".into(), false.into());
         object.insert(mark::SKIPS_UNKNOWN.into(), true.into());

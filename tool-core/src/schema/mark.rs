@@ -22,8 +22,7 @@ pub(crate) const HANDLE: &str = "x-tool-core-handle";
 pub(crate) const CONTENT: &str = "x-tool-core-content";
 
 /// The schema as callers see it.
-pub(crate) fn published(enforced: &Value) -> Value {
-    let mut schema = enforced.clone();
-    walk::rewrite(&mut schema, &mut |object| object.retain(|key, _| !key.starts_with(PREFIX)));
-    schema
+pub(crate) fn published(mut enforced: Value) -> Value {
+    walk::rewrite(&mut enforced, &mut |object| object.retain(|key, _| !key.starts_with(PREFIX)));
+    enforced
 }

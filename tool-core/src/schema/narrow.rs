@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::any_value;
-use super::walk::{Object, has_type, is_annotation};
+use super::walk::{Keywords, Object, has_type, is_annotation};
 use crate::json::Number;
 
 /// A rule on an input beyond its type.
@@ -70,17 +70,17 @@ impl Constraint {
     pub(crate) fn apply(self, schema: &mut Value, depth: usize) -> bool {
         let Some(object) = schema.as_object_mut() else { return false };
         for union in ["anyOf", "oneOf"] {
-            if let Some(Value::Array(branches)) = object.get_mut(union) {
+            if let Some(Value::Array(branches)) = object.keyword_mut(union) {
                 let mut branches = branches.iter_mut().filter(|branch| branch["type"] != "null");
                 return branches.all(|branch| self.apply(branch, depth));
             }
         }
         if let Some(depth) = depth.checked_sub(1) {
             let inner = if has_type(object, "array") { "items" } else { "additionalProperties" };
-            return !object.contains_key("prefixItems")
-                && object.get_mut(inner).is_some_and(|inner| self.apply(inner, depth));
+            return !object.has("prefixItems")
+                && object.keyword_mut(inner).is_some_and(|inner| self.apply(inner, depth));
         }
-        let types = super::walk::type_names(object).into_iter().filter(|name| *name != "null");
+        let types = super::walk::type_names(object).filter(|name| *name != "null");
         let keywords: Option<Vec<_>> = types.map(|name| self.keyword_for(name)).collect();
         let Some(keywords) = keywords.filter(|keywords| !keywords.is_empty()) else { return false };
         keywords.into_iter().for_each(|(keyword, value)| tighten(object, keyword, value));
@@ -122,7 +122,7 @@ fn add_part(schema: &mut Object, part: Value) {
 /// Makes `schema` admit only what `narrower` admits too, and keeps it flat where that is safe.
 pub(crate) fn intersect(schema: &mut Value, narrower: Value) {
     let Some(object) = schema.as_object_mut() else { return };
-    if object.get("anyOf") == Some(&any_value()) {
+    if object.keyword("anyOf") == Some(&any_value()) {
         object.shift_remove("anyOf");
     }
     // These read their siblings, so two sets of them cannot share an object.

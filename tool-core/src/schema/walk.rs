@@ -4,6 +4,26 @@ use serde_json::{Map, Value};
 
 pub(crate) type Object = Map<String, Value>;
 
+/// Looks up keywords. A schema has few, so reading through them is faster than hashing.
+pub(crate) trait Keywords {
+    fn keyword(&self, name: &str) -> Option<&Value>;
+    fn keyword_mut(&mut self, name: &str) -> Option<&mut Value>;
+
+    fn has(&self, name: &str) -> bool {
+        self.keyword(name).is_some()
+    }
+}
+
+impl Keywords for Object {
+    fn keyword(&self, name: &str) -> Option<&Value> {
+        self.iter().find(|(keyword, _)| *keyword == name).map(|(_, held)| held)
+    }
+
+    fn keyword_mut(&mut self, name: &str) -> Option<&mut Value> {
+        self.iter_mut().find(|(keyword, _)| *keyword == name).map(|(_, held)| held)
+    }
+}
+
 fn holds_one_or_a_list(keyword: &str) -> bool {
     matches!(
         keyword,
@@ -89,15 +109,16 @@ pub(crate) fn any(schema: &Value, test: &mut dyn FnMut(&Object) -> bool) -> bool
     found
 }
 
-pub(crate) fn type_names(schema: &Object) -> Vec<&str> {
-    match schema.get("type") {
-        Some(Value::Array(names)) => names.iter().filter_map(Value::as_str).collect(),
-        name => name.and_then(Value::as_str).into_iter().collect(),
-    }
+pub(crate) fn type_names(schema: &Object) -> impl Iterator<Item = &str> {
+    let names = match schema.keyword("type") {
+        Some(Value::Array(names)) => &names[..],
+        name => name.map_or(&[][..], std::slice::from_ref),
+    };
+    names.iter().filter_map(Value::as_str)
 }
 
 pub(crate) fn has_type(schema: &Object, name: &str) -> bool {
-    type_names(schema).contains(&name)
+    type_names(schema).any(|own| own == name)
 }
 
 pub(crate) fn required_names(schema: &Object) -> impl Iterator<Item = &str> {
@@ -105,7 +126,7 @@ pub(crate) fn required_names(schema: &Object) -> impl Iterator<Item = &str> {
 }
 
 pub(crate) fn list<'a>(schema: &'a Object, keyword: &str) -> &'a [Value] {
-    schema.get(keyword).and_then(Value::as_array).map_or(&[], Vec::as_slice)
+    schema.keyword(keyword).and_then(Value::as_array).map_or(&[], Vec::as_slice)
 }
 
 pub(crate) fn append_description(schema: &mut Object, joint: &str, addition: &str) {

@@ -37,7 +37,8 @@ type Rule = Arc<dyn Fn(&Call<'_>) -> Result<Access, ToolError> + Send + Sync>;
 /// ```
 #[must_use]
 pub struct ToolBuilder {
-    pub(crate) declared: Declared,
+    /// Boxed, since every setter moves the builder.
+    pub(crate) declared: Box<Declared>,
     rule: Option<Rule>,
 }
 
@@ -70,7 +71,7 @@ impl ToolBuilder {
             blocks: false,
             waits: false,
         };
-        Self { declared, rule: None }
+        Self { declared: Box::new(declared), rule: None }
     }
 
     pub(crate) fn set(mut self, change: impl FnOnce(&mut Declared)) -> Self {

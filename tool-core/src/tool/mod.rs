@@ -29,7 +29,7 @@ pub(crate) type Shared = Arc<dyn Any + Send + Sync>;
 /// One tool, ready to join [`Tools`]. It can be called only through a registry.
 #[derive(Clone)]
 pub struct Tool {
-    pub(crate) declared: Declared,
+    pub(crate) declared: Box<Declared>,
     pub(crate) prepare: Prepare,
 }
 
@@ -87,7 +87,11 @@ pub(crate) struct Rules {
     pub(crate) fingerprint: Option<String>,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+#[allow(
+    unpredictable_function_pointer_comparisons,
+    reason = "equal pointers give equal schemas; unequal ones cost only time"
+)]
 pub(crate) struct DeclaredOutput {
     pub(crate) inferred: Option<SchemaFn>,
     pub(crate) written: Option<Value>,
