@@ -181,108 +181,142 @@ fn a_key_that_serde_json_would_unwrap_is_refused() {
 }
 
 #[test]
-fn a_schema_that_cannot_be_enforced_is_refused_with_its_place() {
+fn a_missing_value_is_described_with_its_constraints() {
+    let text = json!({"type": "string"});
+    let list_of = |items: &Value| json!({"type": "array", "items": items});
+    let either = |a: &Value, b: &str| json!({"anyOf": [a, {"type": b}]});
+    let tagged = |tag| json!({"type": "object", "properties": {"kind": {"const": tag}}, "required": ["kind"]});
     let rows = [
+        (json!({}), "any value"),
+        (json!({"not": {"const": 1}}), "any value"),
+        (json!({"enum": []}), "nothing, as the list of choices is empty"),
+        (json!({"enum": [1, "a"]}), r#"1 or "a""#),
+        (json!({"type": ["boolean", "null"]}), "a boolean or null"),
+        (json!({"minLength": 2}), "a string (at least 2 characters)"),
+        (json!({"minLength": 2, "maxLength": 2}), "a string (2 characters)"),
         (
-            json!({"properties": {"a": {"$ref": "https://example.com/a.json"}}}),
-            "remote reference; copy its target into `$defs` (at /properties/a)",
+            json!({"minLength": 2, "maxLength": 3, "pattern": "a"}),
+            "a string (2 to 3 characters, matching `a`)",
         ),
-        (json!({"$dynamicRef": "#a"}), "cannot be enforced"),
-        (json!({"pattern": "(?=a)"}), "does not compile"),
-        (json!({"$ref": "#/$defs/gone"}), "points at nothing"),
-        (json!({"allOf": [{"$ref": "#"}]}), "loop"),
-        (json!({"minimum": "3"}), "`minimum` must be a number"),
-        (json!({"multipleOf": 0}), "above 0"),
-        (json!({"type": "text"}), "not a JSON Schema type"),
-        (json!({"items": [{}]}), "a tuple needs `prefixItems`"),
-        (json!({"$schema": "https://example.com/mine"}), "dialect"),
+        (json!({"format": "email"}), "an email address"),
+        (
+            json!({"type": "number", "exclusiveMaximum": 1, "multipleOf": 0.5}),
+            "a number (less than 1, a multiple of 0.5)",
+        ),
+        (
+            json!({"type": "integer", "minimum": -1_073_741_823, "maximum": 1_073_741_824}),
+            "an integer (at least -1073741823)",
+        ),
+        (
+            json!({"type": "number", "minimum": 0.123456789, "maximum": 0.1234567891}),
+            "a number (at least 0.123456789)",
+        ),
+        (
+            json!({"type": "array", "maxItems": 1, "items": text}),
+            "a list (at most 1 item, each a string)",
+        ),
+        (json!({"type": "array", "prefixItems": [{}], "items": text}), "a list"),
+        (list_of(&list_of(&list_of(&text))), "a list (each a list (each a list))"),
+        (list_of(&either(&list_of(&text), "null")), "a list (each a list or null)"),
+        (
+            list_of(&list_of(&either(&json!({"const": "a"}), "null"))),
+            "a list (each a list (each a string or null))",
+        ),
+        (either(&list_of(&list_of(&text)), "null"), "a list (each a list) or null"),
+        (json!({"type": "object", "properties": {"a": {}}}), "an object"),
+        (
+            json!({"type": "object", "required": ["a", "b"], "anyOf": [{}, {}]}),
+            "an object with `a` and `b`",
+        ),
+        (json!({"oneOf": [tagged("a"), tagged("b")]}), r#"an object whose `kind` is "a" or "b""#),
+        (json!({"allOf": [{"enum": [true]}]}), "true"),
+        (json!({"type": "string", "allOf": [{"minLength": 1}]}), "a string"),
     ];
-    for (schema, cause) in rows {
-        let error = Checker::new(&schema).unwrap_err().to_string();
-        assert!(error.contains(cause), "{schema}: {error}");
+    for (schema, wanted) in rows {
+        let holder = json!({"properties": {"x": schema}, "required": ["x"]});
+        assert_eq!(messages(holder, "{}"), [format!("/x: is required: {wanted}")]);
     }
 }
 
-#[track_caller]
-fn assert_verdicts(schema: Value, good: &[&str], bad: &[&str]) {
-    let checker = Checker::new(&schema).unwrap();
-    for (texts, expected) in [(good, true), (bad, false)] {
-        for text in texts {
-            assert_eq!(
-                checker.exact(&json!(text).to_string()).is_ok(),
-                expected,
-                "{schema} on {text}"
-            );
-        }
+#[test]
+fn a_hint_is_given_only_where_it_applies() {
+    let of_type = |name| json!({"type": name});
+    let rows = [
+        (of_type("boolean"), "4.0", "must be a boolean, got 4.0"),
+        (of_type("integer"), "4.5", "must be an integer, got 4.5"),
+        (of_type("integer"), r#""[1,""#, r#"must be an integer, got "[1,""#),
+        (of_type("object"), r#""a,b""#, r#"must be an object, got "a,b""#),
+        (of_type("array"), r#""""#, r#"must be a list, got """#),
+        (
+            of_type("object"),
+            r#""{""#,
+            r#"must be an object, got "{"; the JSON in it is broken: EOF while parsing an object at line 1 column 1"#,
+        ),
+        (json!({"const": "large"}), r#""larg""#, r#"must be "large", got "larg""#),
+        (
+            json!({"enum": ["large", "small"]}),
+            r#""larg""#,
+            r#"must be "large" or "small", got "larg"; did you mean `large`?"#,
+        ),
+        (json!({"minItems": 2, "maxItems": 2}), "[]", "must have exactly 2 items, got 0"),
+        (json!({"minItems": 1, "maxItems": 2}), "[1, 2, 3]", "must have at most 2 items, got 3"),
+        (
+            json!({"additionalProperties": false}),
+            r#"{"a": 1}"#,
+            "/a: is not a known key; none are expected here",
+        ),
+        (
+            json!({"patternProperties": {"^x": {}}, "additionalProperties": false}),
+            r#"{"a": 1}"#,
+            "/a: is not a known key; expected a match of `^x`",
+        ),
+        (
+            json!({"required": ["b"], "additionalProperties": false}),
+            r#"{"b": 1}"#,
+            "/b: is not a known key; none are expected here",
+        ),
+    ];
+    for (schema, text, expected) in rows {
+        assert_eq!(messages(schema, text), [expected]);
     }
 }
 
 #[test]
-fn advertised_formats_are_enforced() {
-    let format = |name| json!({"format": name});
-    assert_verdicts(
-        format("date"),
-        &["2024-02-29"],
-        &["2023-02-29", "2024-2-1", "2024-02-29T00:00:00Z", "00:00:00.0"],
+fn a_key_is_blamed_only_if_no_branch_that_was_meant_has_it() {
+    let keyed = |key: &str| json!({"properties": {key: {"maximum": 1}}, "required": [key]});
+    let schema = json!({"anyOf": [keyed("a"), keyed("b")], "unevaluatedProperties": false});
+    assert_eq!(messages(schema.clone(), r#"{"b": 2}"#), ["/b: must be at most 1, got 2"]);
+    assert_eq!(
+        messages(schema.clone(), r#"{"a": 1, "b": 2}"#),
+        ["/b: is not allowed together with the other keys given"]
     );
-    let moments = [
-        "2024-02-29T23:59:00Z",
-        "2024-02-29t23:59:00.123456789012+05:30",
-        "1998-12-31T15:59:60-08:00",
-    ];
-    assert_verdicts(
-        format("date-time"),
-        &moments,
-        &[
-            "2024-02-29T23:59:00",
-            "2024-02-29 23:59:00Z",
-            "2024-02-29T23:59Z",
-            "2024-02-29T12:00:60Z",
-        ],
+    assert_eq!(
+        messages(schema.clone(), r#"{"a": 2, "zzz": 1}"#),
+        ["/a: must be at most 1, got 2", "/zzz: is not a known key; expected `a` or `b`"]
     );
-    assert_verdicts(format("time"), &["23:59:00Z"], &["23:59:00", "24:00:00Z"]);
-    assert_verdicts(
-        format("email"),
-        &["ada@example.com"],
-        &["ada", "a b@example.com", "Ada <ada@example.com>"],
+    assert_eq!(
+        messages(schema, "{}"),
+        ["must be an object with `a` or an object with `b`, got an object"]
     );
-    assert_verdicts(
-        format("uri"),
-        &["https://example.com/a%20b?q#f", "urn:isbn:1"],
-        &["/relative", "https://example.com/a b"],
-    );
-    assert_verdicts(
-        format("uuid"),
-        &["123e4567-e89b-12d3-a456-426614174000"],
-        &["123e4567e89b12d3a456426614174000", "123e4567-e89b-12d3-a456-42661417400g"],
-    );
-    assert_verdicts(format("ipv4"), &["192.0.2.1"], &["192.0.2"]);
-    assert_verdicts(format("ipv6"), &["2001:db8::1"], &["192.0.2.1"]);
 }
 
 #[test]
-fn patterns_mean_what_they_mean_in_ecmascript() {
-    let pattern = |source| json!({"pattern": source});
-    assert_verdicts(pattern(r"^\d\w$"), &["1a"], &["١a", "1é"]);
-    assert_verdicts(pattern(r"^[\D][\W]$"), &["١é"], &["1é", "aa"]);
-    assert_verdicts(pattern(r"^\s\S$"), &["\u{feff}a", "\u{a0}a"], &["aa", "  "]);
-    assert_verdicts(pattern(r"^a.[^]$"), &["ab\n"], &["a\rb", "ab\n\n"]);
-    assert_verdicts(pattern(r"^[[&&~]{x}\<\cJ\/\p{Letter}{2}$"), &["&{x}<\n/éa"], &["a{x}<\n/éa"]);
-    assert_verdicts(pattern(r"\ba\b|[]"), &["éaé"], &["ba"]);
+fn a_secret_deep_in_a_recursive_type_conceals_every_way_to_it() {
+    let holding = |name: &str| json!({"type": "object", "properties": {"next": {"$ref": format!("#/$defs/{name}")}}});
+    let schema = json!({
+        "properties": {"pin": {"writeOnly": true}, "open": {"type": "null"}, "far": holding("back")},
+        "$defs": {"back": {"type": "object", "properties": {"root": {"$ref": "#"}}}},
+    });
+    assert_eq!(
+        messages(schema, r#"{"far": "hunter2", "open": "shown"}"#),
+        ["/far: must be an object", r#"/open: must be null, got "shown""#]
+    );
 }
 
 #[test]
-fn numbers_are_compared_exactly() {
-    let fits = |schema: Value, text| Checker::new(&schema).unwrap().exact(text).is_ok();
-    assert!(fits(json!({"multipleOf": 0.1}), "0.3") && !fits(json!({"multipleOf": 0.1}), "0.35"));
-    assert!(fits(json!({"multipleOf": 0.5}), "1e308") && !fits(json!({"multipleOf": 3}), "1e308"));
-    assert!(!fits(json!({"maximum": 9_007_199_254_740_992.0}), "9007199254740993"));
-    assert!(
-        fits(json!({"maximum": 5_000_000_000.5}), "5000000000")
-            && !fits(json!({"minimum": 5_000_000_000.5}), "5000000000")
-    );
-    assert!(!fits(json!({"const": 9_007_199_254_740_993_u64}), "9007199254740992.0"));
-    assert!(fits(json!({"const": 9_007_199_254_740_992_u64}), "9007199254740992.0"));
-    assert!(!fits(json!({"uniqueItems": true}), r#"[{"a": 1, "b": [2.0]}, {"b": [2], "a": 1}]"#));
-    assert!(fits(json!({"uniqueItems": true}), r#"[0, false, null, "0", [0], {"0": 0}, 0.5]"#));
+fn only_what_may_be_the_secret_is_concealed() {
+    let schema =
+        json!({"properties": {"pin": {"writeOnly": true}, "n": {"maximum": 1}}, "maxLength": 1});
+    assert_eq!(messages(schema.clone(), r#"{"n": 2}"#), ["/n: must be at most 1, got 2"]);
+    assert_eq!(messages(schema, r#""hunter2""#), ["must have at most 1 character"]);
 }

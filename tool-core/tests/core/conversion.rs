@@ -211,3 +211,120 @@ fn the_arguments_themselves() {
         [true, true, false, false, false]
     );
 }
+
+#[test]
+fn conversion_reaches_through_every_keyword_that_applies_a_schema() {
+    let integer = json!({"type": "integer"});
+    let holder = json!({"properties": {"n": integer}});
+    let one = [(r#"{"n": "1"}"#, json!({"n": 1}))];
+    for schema in [
+        json!({"allOf": [holder]}),
+        json!({"patternProperties": {"^n": integer}}),
+        json!({"if": {"required": ["n"]}, "then": holder}),
+        json!({"if": {"required": ["m"]}, "else": holder}),
+        json!({"dependentSchemas": {"n": holder}}),
+        json!({"unevaluatedProperties": integer}),
+    ] {
+        assert_reads(&schema, &one, &[r#"{"n": "x"}"#]);
+    }
+    assert_reads(
+        &json!({"prefixItems": [{"type": "string"}], "items": integer}),
+        &[(r#"[1, "2"]"#, json!(["1", 2]))],
+        &[],
+    );
+}
+
+#[test]
+fn what_another_keyword_covers_is_not_converted_as_a_leftover() {
+    let given = [(r#"{"text": "1", "n": "1"}"#, json!({"text": "1", "n": 1}))];
+    for covering in [json!({"properties": {"text": {}}}), json!({"patternProperties": {"^t": {}}})]
+    {
+        assert_reads(
+            &json!({"allOf": [covering], "unevaluatedProperties": {"type": "integer"}}),
+            &given,
+            &[],
+        );
+    }
+    let open = json!({"properties": {"n": {"type": "integer"}}, "additionalProperties": true});
+    assert_reads(
+        &json!({"allOf": [open], "unevaluatedProperties": {"type": "integer"}}),
+        &given,
+        &[],
+    );
+}
+
+#[test]
+fn a_lone_item_is_no_tuple_and_is_converted_itself() {
+    let tuple =
+        |length| json!({"type": "array", "prefixItems": vec![json!({"type": "integer"}); length]});
+    assert_reads(&tuple(1), &[(r#""1""#, json!([1]))], &[]);
+    assert_reads(&tuple(2), &[], &["1"]);
+    assert_reads(&json!({"type": "array"}), &[("1", json!([1]))], &[]);
+    let flags_or_one = json!({"type": ["array", "integer"], "items": {"type": "boolean"}});
+    assert_reads(&flags_or_one, &[(r#""2""#, json!(2)), (r#""yes""#, json!([true]))], &[r#""1""#]);
+}
+
+#[test]
+fn a_union_of_objects_converts_where_its_readings_agree() {
+    let open = |kind: &str| json!({"type": "object", "properties": {"n": {"type": kind}}});
+    let agreeing = [open("integer"), open("number")];
+    assert_reads(&json!({"anyOf": agreeing}), &[(r#"{"n": "1"}"#, json!({"n": 1}))], &[]);
+    assert_reads(&json!({"oneOf": agreeing}), &[], &[r#"{"n": "1"}"#]);
+    assert_reads(
+        &json!({"anyOf": [open("integer"), open("boolean")]}),
+        &[(r#"{"n": "2"}"#, json!({"n": 2}))],
+        &[r#"{"n": "1"}"#],
+    );
+}
+
+#[test]
+fn the_one_branch_that_takes_the_keys_is_converted_even_if_it_still_fails() {
+    let integers = json!({"n": {"type": "integer"}, "m": {"type": "integer"}});
+    let meant = json!({"type": "object", "properties": integers, "required": ["n"]});
+    let patterned = json!({"type": "object", "properties": integers, "patternProperties": {"^x": {}}, "additionalProperties": false});
+    let closed = json!({"type": "object", "properties": {"m": {}}, "additionalProperties": false});
+    let demanding = json!({"type": "object", "properties": {"m": {}}, "required": ["other"]});
+    for branches in [[&closed, &meant], [&demanding, &meant], [&closed, &patterned]] {
+        let checker = Checker::new(&json!({"anyOf": branches})).unwrap();
+        let violations = checker.convert(r#"{"n": "1", "m": 0.5, "x": 0}"#).unwrap_err();
+        assert_eq!(
+            violations.iter().map(|each| &*each.path).collect::<Vec<_>>(),
+            ["/m"],
+            "{branches:?}"
+        );
+    }
+}
+
+#[test]
+fn a_branch_that_fits_stays_as_it_is_while_its_neighbours_are_converted() {
+    let either = json!({"anyOf": [{"type": "array", "items": {"type": "integer"}}, {"type": "array", "items": {"type": "string"}}]});
+    let schema = json!({"prefixItems": [either, either, {"type": "integer"}]});
+    assert_reads(&schema, &[(r#"[["1"], [4.0], "2"]"#, json!([["1"], [4], 2]))], &[]);
+}
+
+#[test]
+fn a_code_beside_a_number_is_not_free_text() {
+    let digits = json!({"type": "string", "pattern": "^[a-z]+$"});
+    let integer = json!({"type": "integer"});
+    assert_reads(&json!({"anyOf": [digits, integer]}), &[(r#""1""#, json!(1))], &[]);
+    assert_reads(&json!({"anyOf": [{"allOf": [digits]}, integer]}), &[(r#""1""#, json!(1))], &[]);
+    let is_absent = |schema: Value| {
+        Checker::new(&json!({"properties": {"a": schema}})).unwrap().convert(r#"{"a": ""}"#)
+            == Ok(json!({}))
+    };
+    assert!(is_absent(json!({"type": ["string", "number"], "pattern": "^[0-9]+$"})));
+    assert!(is_absent(json!({"anyOf": [digits, integer]})));
+    assert!(is_absent(json!({"allOf": [{"type": "string", "format": "date"}]})));
+    assert!(!is_absent(digits));
+    assert!(!is_absent(json!({"anyOf": [{"type": "string", "minLength": 1}, integer]})));
+}
+
+#[test]
+fn the_budget_for_trying_branches_grows_with_the_input() {
+    let count = 40_000;
+    let checker = Checker::new(&json!({"type": "array", "items": {"anyOf": [{"type": "null"}, {"type": "boolean"}, {"type": "integer"}]}})).unwrap();
+    let quoted = json!(vec!["7"; count]).to_string();
+    for text in [json!(quoted).to_string(), quoted] {
+        assert!(checker.convert(&text) == Ok(json!(vec![7; count])));
+    }
+}

@@ -3,7 +3,7 @@
 //! Nothing is timed: at these sizes, quadratic or exponential work would not end.
 
 use serde_json::json;
-use tool_core::{Checker, Code, Registry};
+use tool_core::{Checker, Code, Limits, Registry};
 
 use crate::{call, echo, echo_tool, public_tool};
 
@@ -104,5 +104,28 @@ fn a_large_output_is_an_error_and_never_cut() {
         failure.started()
             && failure.outputs().is_none()
             && failure.message().contains("narrower call")
+    );
+}
+
+#[test]
+fn a_lone_item_is_wrapped_only_within_the_depth_limit() {
+    let list_of = |items| json!({"type": "array", "items": items});
+    let schema = json!({"properties": {"two": list_of(list_of(json!({"type": "integer"}))), "three": list_of(list_of(list_of(json!({"type": "integer"}))))}});
+    let tool = echo_tool(public_tool("echo").input_schema(schema));
+    let registry =
+        Registry::builder(tool).limits(|limits| limits.argument_depth = 3).build().unwrap();
+    assert!(call(&registry, r#"{"two": 1}"#).is_ok());
+    assert!(call(&registry, r#"{"three": 1}"#).is_err());
+}
+
+#[test]
+fn the_other_defaults_and_the_ceilings() {
+    assert_eq!(Limits::default().output_bytes, 16 * 1024 * 1024);
+    let tool = echo_tool(public_tool("echo").input_schema(json!({"additionalProperties": true})));
+    let registry =
+        Registry::builder(tool).limits(|limits| limits.argument_depth = 500).build().unwrap();
+    assert_eq!(
+        call(&registry, &nested(128)).unwrap_err().message(),
+        "the arguments are nested deeper than the limit of 127 levels"
     );
 }

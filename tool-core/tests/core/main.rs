@@ -6,6 +6,7 @@ mod checker;
 mod conversion;
 mod diff;
 mod generate;
+mod keywords;
 mod limits;
 mod oracle;
 mod outside_data;

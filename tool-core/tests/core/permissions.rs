@@ -143,3 +143,21 @@ fn no_two_callers_share_a_key() {
         accounts.iter().map(|account| account.key().unwrap()).collect();
     assert_eq!(keys.len(), accounts.len());
 }
+
+#[test]
+fn a_permission_in_words_says_whether_all_are_needed() {
+    let words = |text| Permission::parse(text).unwrap().unwrap().in_words();
+    assert_eq!(
+        ["a", "a, b", "a+b"].map(words),
+        ["the permission `a`", "the permissions `a` and `b`", "the permission `a` or `b`"]
+    );
+}
+
+#[test]
+fn an_account_prints_who_it_is_and_not_its_session() {
+    let account = Account::named("ada").in_tenant("north").with_session("hunter2");
+    assert_eq!(
+        format!("{account:?}"),
+        r#"Account { name: Some("ada"), tenant: Some("north"), .. }"#
+    );
+}

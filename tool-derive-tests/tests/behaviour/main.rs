@@ -17,6 +17,7 @@ mod refiners;
 mod resources;
 mod schemas;
 mod serde_agreement;
+mod untagged;
 mod views;
 
 use tool_core::{Account, CallResult, Code, IntoTools, Registry, Value};

@@ -168,3 +168,15 @@ fn a_gate_cannot_use_a_resource() {
             .contains("opens only after them")
     );
 }
+
+#[test]
+fn a_resource_opens_for_a_tool_that_is_the_first_to_want_it() {
+    let journal = Journal::default();
+    let registry = Registry::builder(tools![step])
+        .state(journal.clone())
+        .resource::<Transaction>()
+        .build()
+        .unwrap();
+    assert_eq!(code(registry.call(&holder(&[]), "step", json!({"fails": false}))), None);
+    assert_eq!(*journal.0.lock().unwrap(), ["nested: Ok(())"]);
+}
