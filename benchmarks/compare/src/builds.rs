@@ -11,6 +11,9 @@ use crate::stdio::Client;
 use crate::{table, target, workspace};
 
 const TOOLS: usize = 200;
+const CLEAN_ROUNDS: usize = 3;
+/// Ours is a path dependency here, which cargo would build incrementally, unlike a fetched one.
+const AS_IF_FETCHED: &str = "[profile.dev.package.\"*\"]\nincremental = false\n";
 
 struct Framework {
     name: &'static str,
@@ -63,9 +66,26 @@ pub fn server() -> Server {{ Server(Server::tool_router()) }}
     )
 }
 
+fn local(name: &str) -> String {
+    format!("{name} = {{ path = {:?} }}\n", workspace().join("..").join(name))
+}
+
+/// Ours, for a library whose tool takes a struct, and so needs the derive macros as rmcp's always does.
+fn deriving() -> Framework {
+    let derives = "serde = { version = \"1\", features = [\"derive\"] }\nschemars = \"1\"\n";
+    Framework {
+        name: "deriving",
+        dependencies: [local("tool-core") + derives, String::new()],
+        library: |tools| {
+            ours(tools).replace("Option<String>", "Option<Note>")
+                + "#[derive(Debug, serde::Deserialize, schemars::JsonSchema)] pub struct Note { pub text: String }"
+        },
+        main: "",
+        arguments: &[],
+    }
+}
+
 fn frameworks() -> [Framework; 2] {
-    let local =
-        |name: &str| format!("{name} = {{ path = {:?} }}\n", workspace().join("..").join(name));
     [
         Framework {
             name: "ours",
@@ -104,8 +124,9 @@ impl Framework {
             fs::remove_dir_all(folder.join("target/debug/incremental")),
         ));
         fs::create_dir_all(folder.join("src"))?;
-        let package =
-            "[workspace]\n[package]\nname = \"generated\"\nedition = \"2024\"\n[dependencies]\n";
+        let package = format!(
+            "[workspace]\n[package]\nname = \"generated\"\nedition = \"2024\"\n{AS_IF_FETCHED}[dependencies]\n"
+        );
         fs::write(folder.join("Cargo.toml"), format!("{package}{dependencies}"))?;
         fs::copy(workspace().join("Cargo.lock"), folder.join("Cargo.lock"))?;
         fs::write(folder.join("src/lib.rs"), (self.library)(tools))?;
@@ -152,11 +173,13 @@ pub fn compare() -> Result<()> {
         drop(fs::remove_dir_all(framework.folder().join("target/debug")));
         framework.build(1, false)
     };
-    table::ratios(
-        "clean debug build, a library with one tool",
-        &[clean(&all[0])?, clean(&all[1])?],
-        table::duration,
-    );
+    let [plain, deriving, rmcp] =
+        table::best_of(CLEAN_ROUNDS, &mut [&all[0], &deriving(), &all[1]], |each| clean(each))?[..]
+    else {
+        unreachable!()
+    };
+    table::ratios("clean debug build, a library with one tool", &[plain, rmcp], table::duration);
+    table::ratios("the same, if the tool takes a struct", &[deriving, rmcp], table::duration);
     let costs = table::best(&mut all, |framework| framework.build(TOOLS, false))?;
     table::ratios("first debug build of 200 tools", &costs, table::duration);
     all.iter().try_for_each(|framework| framework.build(TOOLS, true).map(drop))?;

@@ -40,10 +40,18 @@ pub fn megabytes(bytes: f64) -> String {
 /// The least cost of each contender, over rounds in which they take turns.
 pub fn best<T>(
     contenders: &mut [T],
+    cost: impl FnMut(&mut T) -> anyhow::Result<f64>,
+) -> anyhow::Result<Vec<f64>> {
+    best_of(crate::ROUNDS, contenders, cost)
+}
+
+pub fn best_of<T>(
+    rounds: usize,
+    contenders: &mut [T],
     mut cost: impl FnMut(&mut T) -> anyhow::Result<f64>,
 ) -> anyhow::Result<Vec<f64>> {
     let mut least = vec![f64::INFINITY; contenders.len()];
-    for _ in 0..crate::ROUNDS {
+    for _ in 0..rounds {
         for (contender, least) in contenders.iter_mut().zip(&mut least) {
             *least = least.min(cost(contender)?);
         }

@@ -107,6 +107,14 @@ fn media() -> Content {
 fn a_tool_can_return_text_and_media() {
     let registry = registry(tools![media, report]);
     let blocks = call(&registry, "media", json!({})).unwrap().content().unwrap();
+    let json = json!([
+        {"type": "text", "text": "a"},
+        {"type": "image", "mime_type": "image/png", "data": "Yg=="},
+        {"type": "audio", "mime_type": "audio/wav", "data": "Yw=="},
+        {"type": "file", "name": "d.csv", "mime_type": "text/csv", "data": "ZA=="},
+    ]);
+    assert_eq!(outputs(call(&registry, "media", json!({}))), json!({"content": json}));
+    assert_eq!(json!(blocks), json);
     assert_eq!(blocks[1], Block::Image { mime_type: "image/png".into(), data: "Yg==".into() });
     assert_eq!(blocks.iter().filter_map(Block::as_text).collect::<String>(), "ad");
     assert!(call(&registry, "report", json!({"score": 1})).unwrap().content().is_none());

@@ -208,3 +208,39 @@ fn the_types_of_well_known_crates_work_in_both_directions() {
     assert_eq!(returned, value);
     assert!(!registry.definition("foreign").unwrap().input_schema.to_string().contains("partial-"));
 }
+
+mod shared_types {
+    use super::*;
+
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    pub struct Tree {
+        branches: Vec<Tree>,
+    }
+
+    /// Comes first.
+    ///
+    /// # Returns
+    /// The same tree.
+    #[tool(operation = Read, public, output = "tree")]
+    pub fn first(tree: Tree, #[input(range(max = 3))] _depth: u8) -> Tree {
+        tree
+    }
+
+    /// Has the same types, and other words and rules.
+    #[tool(operation = Read, public)]
+    pub fn second(tree: Tree, _depth: u8) -> Tree {
+        tree
+    }
+
+    /// Has the same plain type.
+    #[tool(operation = Read, public)]
+    pub fn narrow(#[input(range(max = 3))] _depth: u8) {}
+
+    #[test]
+    fn a_tools_schemas_do_not_depend_on_the_tools_beside_it() {
+        let together = registry(tools![narrow, first, second]);
+        for (id, alone) in [("first", tools![first]), ("second", tools![second])] {
+            assert_eq!(together.definition(id), registry(alone).definition(id));
+        }
+    }
+}

@@ -9,6 +9,7 @@ mod http;
 mod mcp_http;
 mod mounted;
 mod one_decision;
+mod own_server;
 mod replicas;
 mod soak;
 mod stdio;

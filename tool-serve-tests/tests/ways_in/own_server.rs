@@ -1,0 +1,108 @@
+//! `serve_lines` inside an application, with our handler or a server of its own around it.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tool_core::{Account, Limits, Operation, Registry, Tool, Tools, tool, tools};
+use tool_serve::mcp::rmcp::model::{
+    CallToolRequestParams, CallToolResponse, ListToolsResult, PaginatedRequestParams, ServerConfig,
+};
+use tool_serve::mcp::rmcp::service::RequestContext;
+use tool_serve::mcp::rmcp::{ErrorData, RoleServer, ServerHandler};
+use tool_serve::mcp::{Handler, serve_lines};
+
+use crate::clients::{call, list, modern, names};
+
+fn handler(tools: Tools) -> Handler {
+    Handler::new(Registry::new(tools).expect("sound tools"), Account::named("root").administrator())
+}
+
+/// Every message that the server sends for one request.
+async fn exchange(server: impl ServerHandler, request: Value) -> Vec<Value> {
+    let ((mut requests, input), (output, answers)) =
+        (tokio::io::duplex(4096), tokio::io::duplex(4096));
+    tokio::spawn(async {
+        serve_lines(server, input, output, &Limits::default(), std::future::pending()).await
+    });
+    requests.write_all(format!("{}\n", modern(request)).as_bytes()).await.expect("an open stream");
+    drop(requests);
+    let (mut lines, mut messages) = (BufReader::new(answers).lines(), Vec::new());
+    while let Some(line) = lines.next_line().await.expect("text") {
+        messages.push(serde_json::from_str(&line).expect("JSON"));
+    }
+    messages
+}
+
+/// Leaves one tool out of its list.
+struct Own(Handler, &'static str);
+
+impl ServerHandler for Own {
+    fn get_info(&self) -> ServerConfig {
+        self.0.get_info()
+    }
+
+    async fn list_tools(
+        &self,
+        page: Option<PaginatedRequestParams>,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let mut page = self.0.list_tools(page, context).await?;
+        page.tools.retain(|tool| tool.name != self.1);
+        Ok(page)
+    }
+
+    async fn call_tool(
+        &self,
+        call: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        self.0.call_tool(call, context).await
+    }
+}
+
+#[tokio::test]
+async fn an_own_server_gets_the_same_list_and_results_and_can_change_the_list() {
+    let ours = handler(tool_serve_tests::tools());
+    for request in [list(1), call(1, "echo", json!({"value": [1]}))] {
+        let direct = exchange(ours.clone(), request.clone()).await;
+        assert!(direct[0]["result"].is_object());
+        assert_eq!(direct, exchange(Own(ours.clone(), ""), request).await);
+    }
+    let shorter = exchange(Own(ours, "echo"), list(1)).await;
+    let listed = names(&shorter[0]["result"]);
+    assert!(listed.contains(&"whoami") && !listed.contains(&"echo"));
+}
+
+#[tokio::test]
+async fn a_list_on_a_stream_has_pages_too() {
+    let tool = |index| {
+        Tool::builder(format!("t{index:04}"), Operation::Read)
+            .public()
+            .description("Idles.")
+            .run(|_| Ok(()))
+    };
+    let (server, mut request) = (handler((0..1001).map(tool).collect()), list(1));
+    request["params"]["cursor"] =
+        exchange(server.clone(), list(1)).await[0]["result"]["nextCursor"].clone();
+    assert_eq!(names(&exchange(server, request).await[0]["result"]), ["t1000"]);
+}
+
+/// Says nothing for a long time.
+#[tool(operation = Read, public)]
+async fn silent() {
+    tokio::time::sleep(Duration::from_secs(40)).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_silent_call_has_a_heartbeat_every_fifteen_seconds() {
+    let mut request = call(1, "silent", json!({}));
+    request["params"]["_meta"] = json!({"progressToken": "p"});
+    let messages = exchange(handler(tools![silent]), request).await;
+    let [first, second, answer] = &messages[..] else { panic!("{messages:?}") };
+    assert!(
+        first["params"]["progress"].as_f64().unwrap()
+            < second["params"]["progress"].as_f64().unwrap()
+    );
+    assert_eq!(answer["result"]["isError"], false);
+}
