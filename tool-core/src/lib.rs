@@ -96,12 +96,29 @@ pub use crate::tool::{
 /// [`Tools::state`], and commands that read only definitions need none.
 #[macro_export]
 macro_rules! tools {
+    ($($($segment:ident)::+ $(($($value:tt)*))?),+ $(,)?) => {
+        $crate::__private::list(&[$($crate::__list_tool!([$($segment)::+] $(($($value)*))?)),+])
+    };
     ($($tool:ty),* $(,)?) => {
         $crate::__private::list(&[$(<$tool as $crate::ToolSource>::add_to),*])
     };
 }
 
-/// Every annotated free function of the calling crate, as [`Tools`].
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __list_tool {
+    ([$tool:ty]) => {
+        <$tool as $crate::ToolSource>::add_to
+    };
+    ($path:tt $arguments:tt) => {
+        ::core::compile_error!(
+            "`tools!` lists functions and types; add a value with `tools![].with(value)`"
+        )
+    };
+}
+
+/// Every annotated free function of the calling crate, as [`Tools`]. Add those of an impl with
+/// [`Tools::with`].
 ///
 /// Other crates are never searched, so a dependency cannot add a tool by accident.
 #[macro_export]

@@ -94,10 +94,11 @@ pub async fn assert_access<'a>(
                 |failure| failure.private_cause().unwrap_or(failure.message()),
                 |()| "allowed",
             );
+            let kind = decision.map_or("a failure".into(), |decision| format!("{decision:?}"));
             let name = account.name().unwrap_or("anonymous");
             let _ = writeln!(
                 problems,
-                "- {name} calling `{tool}` with {arguments}: expected {expected:?}, got: {got}"
+                "- {name} calling `{tool}` with {arguments}: expected {expected:?}, got {kind}: {got}"
             );
         } else if let Ok(listed) = registry.describe(account, tool).await {
             // Where the only operation is `view`, a refusal is how the rule says no.

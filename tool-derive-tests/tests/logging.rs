@@ -31,3 +31,14 @@ fn each_call_has_a_span_and_an_audit_event_without_argument_values() {
     ];
     assert!(expected.iter().all(|words| log.contains(words)) && !log.contains("hunter2"), "{log}");
 }
+
+#[test]
+fn with_no_subscriber_the_cause_goes_to_stderr() {
+    const THIS_TEST: &str = "with_no_subscriber_the_cause_goes_to_stderr";
+    if std::env::var_os(THIS_TEST).is_some() {
+        return drop(tool_core::Failure::internal("the disk is full"));
+    }
+    let mut alone = std::process::Command::new(std::env::current_exe().unwrap());
+    let ran = alone.args([THIS_TEST, "--nocapture"]).env(THIS_TEST, "1").output().unwrap();
+    assert!(String::from_utf8_lossy(&ran.stderr).contains(r#": "the disk is full""#), "{ran:?}");
+}

@@ -109,7 +109,13 @@ fn take_param(param: &mut PatType, errors: &mut Errors) -> Option<Param> {
     };
     let (ours, others): (Vec<_>, Vec<_>) =
         std::mem::take(&mut param.attrs).into_iter().partition(is_ours);
-    param.attrs = others;
+    let is_foreign =
+        |attr: &Attribute| ["schemars", "serde"].iter().any(|name| attr.path().is_ident(name));
+    let foreign: Vec<_>;
+    (foreign, param.attrs) = others.into_iter().partition(is_foreign);
+    for attr in foreign {
+        errors.on(attr.path(), "on a tool's parameter, write `#[input(...)]`; it takes `range`, `length`, `default`, `rename` and more");
+    }
     if let Some(cfg) = param.attrs.iter().find(|attr| attr.path().is_ident("cfg")) {
         errors.on(
             cfg,
@@ -177,7 +183,8 @@ fn role_of(attrs: &[Attribute], errors: &mut Errors) -> Role {
             _ => {}
         }
     }
-    Role::Input(Box::new(InputOptions::parse(options.into_iter().collect(), errors)))
+    let options = InputOptions::parse(options.into_iter().collect(), errors);
+    Role::Input(Box::new(InputOptions { is_marked: inputs().next().is_some(), ..options }))
 }
 
 fn bare(ty: &Type) -> &Type {

@@ -119,3 +119,20 @@ pub fn string_literal(expr: &Expr) -> Option<&LitStr> {
         _ => None,
     }
 }
+
+/// Whether the code has `self.name` or `Self::name`, at any depth.
+pub fn uses_method(tokens: TokenStream, name: &str) -> bool {
+    let tokens: Vec<_> = tokens.into_iter().collect();
+    let is_word =
+        |token: &TokenTree, word| matches!(token, TokenTree::Ident(ident) if ident == word);
+    tokens.iter().enumerate().any(|(index, token)| match (token, &tokens[..index]) {
+        (TokenTree::Group(group), _) => uses_method(group.stream(), name),
+        (_, [.., owner, TokenTree::Punct(_), TokenTree::Punct(_)]) => {
+            is_word(owner, "Self") && is_word(token, name)
+        }
+        (_, [.., owner, TokenTree::Punct(dot)]) => {
+            is_word(owner, "self") && dot.as_char() == '.' && is_word(token, name)
+        }
+        _ => false,
+    })
+}

@@ -10,7 +10,7 @@ use crate::errors::{Errors, nearest, suggestion};
 use crate::model::{Check, Tool};
 use crate::signature::{Param, check_receiver, reference};
 use crate::syntax::Impl;
-use crate::tokens::{find_name, string_literal};
+use crate::tokens::{find_name, string_literal, uses_method};
 
 const CHECKS: [&str; 2] = ["check_access", "check_requirements"];
 
@@ -317,7 +317,10 @@ pub fn report_no_tools(block: &mut Impl, errors: &mut Errors) {
 /// Reports each check that the gate would never ask. Gives whether there was one.
 pub fn checks_are_heard(block: &mut Impl, is_service: bool, errors: &mut Errors) -> bool {
     let before = errors.count();
-    let bodies: String = block.methods().map(|method| method.body.to_string()).collect();
+    let bodies: Vec<_> = block
+        .methods()
+        .map(|method| (method.sig.ident.clone(), method.body.to_token_stream()))
+        .collect();
     for method in block.methods() {
         let (ident, name) = (&method.sig.ident, method.sig.ident.to_string());
         let letters = |name: &str| name.to_lowercase().replace('_', "");
@@ -331,7 +334,9 @@ pub fn checks_are_heard(block: &mut Impl, is_service: bool, errors: &mut Errors)
         let is_conditional = |attr: &&Attribute| {
             attr.path().is_ident("cfg") || find_name(attr.to_token_stream(), "cfg").is_some()
         };
-        if name != check && bodies.contains(&name) {
+        let is_called =
+            bodies.iter().any(|(caller, body)| caller != ident && uses_method(body.clone(), &name));
+        if name != check && is_called {
             // A helper that something calls is not ignored.
         } else if is_service {
             errors.on(ident, format!("`{name}` would be ignored in an impl of several tools; give each tool `{option} = ...` instead"));

@@ -42,7 +42,7 @@ impl Handled for Note {
 
 /// Counts notes.
 #[tool(operation = Read, permission = "shop")]
-fn count(#[input(entity(op = "update"))] notes: Vec<Note>) -> usize {
+fn count(#[input(entity(op = "update"), length(max = 10_000))] notes: Vec<Note>) -> usize {
     notes.len()
 }
 

@@ -125,3 +125,11 @@ fn help_and_completions_name_the_commands() {
     greeting("run --help").assert(0, "Exit codes");
     greeting("completions zsh").assert(0, "--grant");
 }
+
+#[test]
+fn what_a_newcomer_types_works_or_says_what_to_type() {
+    let ran = greeting("run greeting_tool name=Ada --grant 'other, access content' -i greeting=Hi");
+    assert_eq!((ran.code, &*ran.out), (0, "Hi, Ada!\n"));
+    greeting("serve --port 9000").assert(2, "--bind");
+    greeting("serve --bind 9000").assert(2, "like 127.0.0.1:8080");
+}

@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use foldhash::HashSet;
 
@@ -29,6 +30,8 @@ struct Details {
     is_administrator: bool,
     ceiling: Option<HashSet<String>>,
     user: Option<Arc<dyn Any + Send + Sync>>,
+    /// Set when a rule asks who this is, rather than what it holds.
+    was_identified: Option<Arc<AtomicBool>>,
 }
 
 impl Account {
@@ -46,6 +49,20 @@ impl Account {
     fn changed(mut self, change: impl FnOnce(&mut Details)) -> Self {
         change(Arc::make_mut(&mut self.0));
         self
+    }
+
+    fn identity(&self) -> &Details {
+        self.0.was_identified.iter().for_each(|flag| flag.store(true, Ordering::Relaxed));
+        &self.0
+    }
+
+    /// Asks about this account. `None` if the answer might differ for another that holds the same.
+    #[cfg(feature = "catalog")]
+    pub(crate) fn by_permissions_alone<T>(&self, ask: impl FnOnce(&Self) -> T) -> Option<T> {
+        let flag = Arc::new(AtomicBool::new(false));
+        let answer =
+            ask(&self.clone().changed(|details| details.was_identified = Some(flag.clone())));
+        (self.is_anonymous() || !flag.load(Ordering::Relaxed)).then_some(answer)
     }
 
     /// Adds permissions.
@@ -109,7 +126,7 @@ impl Account {
 
     /// Its name, unless it is anonymous.
     pub fn name(&self) -> Option<&str> {
-        self.0.name.as_deref()
+        self.identity().name.as_deref()
     }
 
     /// Whether nobody has signed in.
@@ -124,7 +141,7 @@ impl Account {
 
     /// Its tenant, if it has one.
     pub fn tenant(&self) -> Option<&str> {
-        self.0.tenant.as_deref()
+        self.identity().tenant.as_deref()
     }
 
     /// Its language, if it has chosen one.
@@ -138,7 +155,7 @@ impl Account {
     }
 
     pub(crate) fn any_user(&self) -> Option<&(dyn Any + Send + Sync)> {
-        self.0.user.as_deref()
+        self.identity().user.as_deref()
     }
 
     /// Text that is the same for this caller and no other, in any tenant.

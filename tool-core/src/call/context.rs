@@ -82,13 +82,19 @@ impl Context {
         self.registry.entry(self.index)
     }
 
+    /// Another tool made the call, so its arguments are not for the caller to see.
+    #[inline]
+    pub(crate) fn is_nested(&self) -> bool {
+        self.depth > 0
+    }
+
     pub(crate) fn scope(&self) -> &Arc<Scope> {
         self.scope.get_or_init(|| Arc::new(Scope::new(self.registry.settings().resources.len())))
     }
 
     /// What the caller may know of an error.
     pub(crate) fn expose(&self, error: ToolError) -> Failure {
-        error.into_failure(self.registry.settings().error_mapper.as_ref())
+        error.to_failure(self.registry.settings().error_mapper.as_ref())
     }
 
     /// Who is calling.

@@ -97,12 +97,14 @@ impl<'a> Call<'a> {
 
     #[cold]
     fn violation(&self, name: &str, error: &DecodeError) -> Violation {
-        let path = pointer([name].into_iter().chain(error.segments()));
-        // A type's own message may quote the value.
-        match self.context.entry().holds_secret(name) {
-            true => Violation::new(path, "is not valid"),
-            false => Violation::new(path, cut_at(&error.to_string(), 160)),
+        // A type's own message may quote the value, and the path its keys.
+        if self.context.is_nested() || self.context.entry().inputs.holds_secret(name) {
+            return Violation::new(pointer([name]), "is not valid");
         }
+        Violation::new(
+            pointer([name].into_iter().chain(error.segments())),
+            cut_at(&error.to_string(), 160),
+        )
     }
 
     /// Decodes a parameter, or notes why not.

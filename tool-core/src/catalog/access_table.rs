@@ -18,7 +18,7 @@ pub enum Standing {
     Yes,
     /// Never.
     No,
-    /// It depends on the input, or on state that the table is made without.
+    /// It depends on the input, on who the caller is, or on state that the table is made without.
     Depends,
 }
 
@@ -34,7 +34,8 @@ impl std::fmt::Display for Standing {
 
 /// Who may call what. It can be committed as JSON, so that any change to it is reviewed.
 ///
-/// A `gate` is asked about an account that has just the one role.
+/// A `gate` is asked about an account that has just the one role. Signed-in accounts are taken to
+/// carry the application's user.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct AccessTable {
@@ -90,8 +91,8 @@ fn standing(registry: &Registry, tool: &Definition, account: &Account) -> Standi
     if lacks_permission || (account.is_anonymous() && (access.signed_in || access.needs_user)) {
         return Standing::No;
     }
-    match access.gate.as_ref().map(|_| now(registry.describe(account, &tool.id))) {
-        Some(_) if access.needs_user => Standing::Depends,
+    let ask_gate = |account: &Account| now(registry.describe(account, &tool.id));
+    match access.gate.as_ref().map(|_| account.by_permissions_alone(ask_gate).flatten()) {
         Some(Some(Err(failure))) if failure.category() == Category::Access => Standing::No,
         Some(None | Some(Err(_))) => Standing::Depends,
         _ if access.depends_on_input() => Standing::Depends,

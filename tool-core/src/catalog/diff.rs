@@ -9,6 +9,7 @@ use super::Catalog;
 use super::schema_diff::{input_changes, output_changes};
 use crate::access::Permission;
 use crate::definition::{AccessRule, Definition, EntityRule};
+use crate::text::pointer;
 
 /// What a change means to callers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -79,6 +80,10 @@ pub fn diff(old: &Catalog, new: &Catalog) -> Diff {
     let mut changes = Vec::new();
     for (tool, pair) in pairs {
         let mut notes = Notes { tool, changes: &mut changes };
+        let was_locked = old.locked.get(tool).into_iter().flatten();
+        for input in was_locked.filter(|input| pair.1.is_some_and(|new| new.has_input(input))) {
+            notes.safeguard(&pointer(["inputs", input]), "the lock", (true, false));
+        }
         match pair {
             (Some(old), Some(new)) if old == new => {}
             (Some(old), Some(new)) => notes.tool_changes(old, new),
@@ -135,6 +140,7 @@ impl Notes<'_> {
             .refined
             .iter()
             .any(|(input, on)| old.refined.get(input) != Some(on) && old.has_input(input));
+        let leaves_a_view = old.tags.iter().any(|tag| !new.tags.contains(tag));
         let others = [
             ("/idempotent", old.idempotent != new.idempotent, old.idempotent),
             ("/timeout_ms", old.timeout_ms != new.timeout_ms, is_hastier),
@@ -143,7 +149,7 @@ impl Notes<'_> {
             ("/label", old.label != new.label, false),
             ("/description", old.description != new.description, false),
             ("/icon", old.icon != new.icon, false),
-            ("/tags", old.tags != new.tags, false),
+            ("/tags", old.tags != new.tags, leaves_a_view),
             ("/forms", old.forms != new.forms, false),
         ];
         for (path, _, breaks) in others.into_iter().filter(|(_, has_changed, _)| *has_changed) {

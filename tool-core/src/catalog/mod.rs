@@ -21,6 +21,7 @@ mod keywords;
 mod lint;
 mod schema_diff;
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use schemars::JsonSchema;
@@ -44,6 +45,9 @@ pub struct Catalog {
     version: u32,
     /// The tools, in the order of their ids.
     pub tools: Vec<Definition>,
+    /// By tool, the names of the inputs that a preset locks. Callers are not told of those.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    locked: BTreeMap<String, Vec<String>>,
 }
 
 /// Why a file is not a catalog that this build can read.
@@ -61,7 +65,12 @@ impl std::error::Error for CatalogError {}
 impl Catalog {
     /// The catalog of a registry or view.
     pub fn of(registry: &Registry) -> Self {
-        registry.definitions().cloned().collect()
+        let locks = registry.entries().map(|entry| {
+            let locked = entry.fallbacks.iter().filter(|fallback| fallback.is_locked);
+            (entry.definition.id.clone(), locked.map(|lock| lock.input.clone()).collect::<Vec<_>>())
+        });
+        let locked = locks.filter(|(_, inputs)| !inputs.is_empty()).collect();
+        Self { locked, ..registry.definitions().cloned().collect() }
     }
 
     /// The file: indented JSON that is the same, byte for byte, for the same tools.
@@ -108,6 +117,6 @@ impl Catalog {
 
 impl FromIterator<Definition> for Catalog {
     fn from_iter<I: IntoIterator<Item = Definition>>(tools: I) -> Self {
-        Self { version: VERSION, tools: tools.into_iter().collect() }
+        Self { version: VERSION, tools: tools.into_iter().collect(), locked: BTreeMap::new() }
     }
 }

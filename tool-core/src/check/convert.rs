@@ -17,7 +17,7 @@ pub(super) struct Converter<'a, 'source> {
     /// What each change replaced, while it may still be undone.
     undo: Vec<(Position, Token)>,
     trials: usize,
-    /// Trying alternatives stops when this is spent, so time stays in line with the input.
+    /// Conversion stops when this is spent, so time stays in line with the input.
     budget: usize,
 }
 
@@ -66,10 +66,8 @@ impl<'a, 'source> Converter<'a, 'source> {
     pub(super) fn convert(&mut self, id: NodeId, at: Position, depth: usize) {
         let node = &self.schema.nodes[id];
         let token = self.tape.token(at);
-        if self.trials > 0 {
-            let Some(left) = self.budget.checked_sub(1) else { return };
-            self.budget = left;
-        }
+        let Some(left) = self.budget.checked_sub(1) else { return };
+        self.budget = left;
         if let (Token::Float(float), false) = (token, node.types.has(Types::FRACTION)) {
             let integer =
                 Number::Float(float).as_integer().filter(|_| node.types.has(Types::INTEGER));

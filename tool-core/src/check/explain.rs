@@ -3,6 +3,7 @@
 use super::format::Format;
 use super::node::{Bound, Choices, Compiled, Counts, NodeId, ObjectRules, Tag, Types, Union};
 use super::pattern::Pattern;
+use super::report::{Segment, Step};
 use crate::json::{Json, Number, View};
 use crate::text::{backticked, counted, cut, listing, nearest, suggestion};
 
@@ -30,7 +31,7 @@ pub(super) enum Fault<'a> {
 
 pub(super) struct Finding {
     /// The path, innermost first.
-    pub(super) segments: Vec<String>,
+    pub(super) segments: Vec<Segment>,
     pub(super) wanted: String,
     /// The part of the message that tells of the caller's value.
     pub(super) echo: String,
@@ -40,8 +41,9 @@ impl Fault<'_> {
     pub(super) fn explain(&self, schema: &Compiled, value: Json<'_>) -> Finding {
         let plain = |wanted: String| Finding { segments: Vec::new(), wanted, echo: String::new() };
         let echoed = |wanted: String| Finding { echo: got(value), ..plain(wanted) };
-        let at =
-            |key: &str, wanted: String| Finding { segments: vec![key.into()], ..plain(wanted) };
+        let below =
+            |step: Step<'_>, wanted| Finding { segments: vec![step.into()], ..plain(wanted) };
+        let at = |name: &str, wanted| below(Step::Name(name), wanted);
         match *self {
             Self::Type(id) if schema.nodes[id].possible == Types::NONE => {
                 plain("is not allowed".into())
@@ -87,11 +89,12 @@ impl Fault<'_> {
             Self::Dependent { key, given } => {
                 at(key, format!("is required when `{given}` is given"))
             }
-            Self::Unknown { key, known } => at(key, unknown_key(key, known)),
-            Self::KeyName { key, node } => {
-                at(key, format!("is not an allowed key; a key must be {}", schema.wanted(node)))
-            }
-            Self::RepeatedKey(key) => at(key, "is given more than once".into()),
+            Self::Unknown { key, known } => below(Step::Key(key), unknown_key(key, known)),
+            Self::KeyName { key, node } => below(
+                Step::Key(key),
+                format!("is not an allowed key; a key must be {}", schema.wanted(node)),
+            ),
+            Self::RepeatedKey(key) => below(Step::Key(key), "is given more than once".into()),
             Self::Tag(tag) => {
                 let choices = one_of(tag.values.iter().map(|value| format!("{value:?}")).collect());
                 match value.field(&tag.key) {

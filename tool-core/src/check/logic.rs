@@ -2,8 +2,12 @@
 
 use super::explain::Fault;
 use super::node::{Compiled, Logic, NodeId, ObjectRules, Tag, Types, Union, UnionKind};
+use super::report::Step;
 use super::validate::{Covered, Walk, demand};
 use crate::json::{Json, View};
+
+/// For each token of the input.
+const MANY_VISITS: usize = 16;
 
 impl Walk<'_> {
     /// Tries an alternative: nothing is reported, and it covers nothing unless it fits.
@@ -35,7 +39,9 @@ impl Walk<'_> {
         value: Json<'_>,
         covered: Covered<'_>,
     ) -> bool {
-        if !(logic.has_reference && self.trials > 0 && covered.is_none() && value.is_container()) {
+        // Outside trials a value is met once, unless two parts of a schema both lead down to it.
+        let may_recur = self.trials > 0 || self.work > MANY_VISITS * value.tape_len();
+        if !(logic.has_reference && may_recur && covered.is_none() && value.is_container()) {
             return self.fits_with_leftovers(id, logic, value, covered);
         }
         let question = (id, value.position, self.shape_only);
@@ -67,11 +73,11 @@ impl Walk<'_> {
         let mut fits = true;
         demand!(self, fits, self.fits_applicators(id, logic, value, Some(&mut covered)));
         for (index, item) in value.items().enumerate().filter(|(index, _)| !covered[*index]) {
-            demand!(self, fits, self.below(leftover, item, index));
+            demand!(self, fits, self.below(leftover, item, Step::Index(index)));
         }
         for ((key, entry), _) in value.entries().zip(covered).filter(|(_, covered)| !covered) {
             if self.schema.nodes[leftover].types != Types::NONE {
-                demand!(self, fits, self.below(leftover, entry, key));
+                demand!(self, fits, self.below(leftover, entry, Step::Key(key)));
                 continue;
             }
             let known = self.schema.objects_beside(id);

@@ -48,6 +48,17 @@ impl Violation {
         Self { path: path.into(), message: message.into() }
     }
 
+    /// The first of each, up to the most that a failure lists.
+    pub(crate) fn distinct(violations: Vec<Self>) -> Vec<Self> {
+        let mut kept = Vec::new();
+        for violation in violations {
+            if kept.len() < MAX_VIOLATIONS && !kept.contains(&violation) {
+                kept.push(violation);
+            }
+        }
+        kept
+    }
+
     /// Whether it is about this input or something inside it.
     pub(crate) fn concerns(&self, input: &str) -> bool {
         let rest = self.path.strip_prefix(&crate::text::pointer([input]));
@@ -79,8 +90,16 @@ impl fmt::Display for Violation {
 #[derive(Clone, Copy)]
 pub(crate) struct Reading {
     pub(crate) exact: bool,
+    /// Violations repeat nothing of the value.
+    pub(crate) conceals: bool,
     /// How deeply the value may nest, JSON found inside its strings included.
     pub(crate) depth: usize,
+}
+
+impl Reading {
+    pub(crate) const fn new(exact: bool, depth: usize) -> Self {
+        Self { exact, conceals: false, depth }
+    }
 }
 
 impl Compiled {
@@ -101,7 +120,7 @@ impl Compiled {
         if fits || !reading.exact {
             Converter::new(self, tape, fits).convert(node, at, reading.depth);
         }
-        self.violations(node, tape.get(at), !reading.exact)
+        self.violations(node, tape.get(at), reading)
     }
 
     #[inline]
@@ -114,19 +133,24 @@ impl Compiled {
         &self,
         node: NodeId,
         value: Json<'_>,
-        forgives_null: bool,
+        reading: Reading,
     ) -> Vec<Violation> {
+        let forgives_null = !reading.exact;
         let mut walk = Walk { report: Some(Report::default()), forgives_null, ..Walk::new(self) };
         if walk.fits(node, value, None) {
             return Vec::new();
         }
+        walk.report
+            .iter_mut()
+            .filter(|_| reading.conceals)
+            .for_each(|report| report.conceal_from(0));
         let violations = walk.report.map(Report::into_violations).filter(|found| !found.is_empty());
         violations.unwrap_or_else(|| vec![Violation::new("", "does not fit the schema")])
     }
 
     pub(crate) fn repeated_keys(&self, value: Json<'_>) -> Vec<Violation> {
         let mut report = Report::default();
-        report.add_repeated_keys(self, value);
+        report.add_repeated_keys(self, value, true);
         report.into_violations()
     }
 }
@@ -165,11 +189,15 @@ impl Checker {
         let whole = |unreadable: Unreadable| vec![Violation::new("", unreadable.to_string())];
         let mut tape = Tape::over(limits.text_of(json.as_bytes()).map_err(whole)?);
         if limits.lex(&mut tape).map_err(whole)? {
-            return Err(self.0.repeated_keys(tape.get(0)));
+            return Err(Violation::distinct(self.0.repeated_keys(tape.get(0))));
         }
-        let reading = Reading { exact, depth: limits.depth() };
+        let reading = Reading::new(exact, limits.depth());
         let violations = self.0.check(Compiled::ROOT, &mut tape, 0, reading);
-        if violations.is_empty() { Ok(tape.get(0).to_value()) } else { Err(violations) }
+        if violations.is_empty() {
+            Ok(tape.get(0).to_value())
+        } else {
+            Err(Violation::distinct(violations))
+        }
     }
 }
 

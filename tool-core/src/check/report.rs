@@ -6,6 +6,32 @@ use super::{MAX_VIOLATIONS, Violation};
 use crate::json::Json;
 use crate::text::pointer;
 
+/// One step down into a value.
+#[derive(Clone, Copy)]
+pub(super) enum Step<'a> {
+    Index(usize),
+    /// A key that the schema names.
+    Name(&'a str),
+    /// A key of the caller's choosing.
+    Key(&'a str),
+}
+
+/// A step, as a part of a path.
+pub(super) struct Segment {
+    text: String,
+    is_callers: bool,
+}
+
+impl From<Step<'_>> for Segment {
+    fn from(step: Step<'_>) -> Self {
+        let text = match step {
+            Step::Index(index) => index.to_string(),
+            Step::Name(key) | Step::Key(key) => key.to_owned(),
+        };
+        Self { text, is_callers: matches!(step, Step::Key(_)) }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Report {
     findings: Vec<Finding>,
@@ -27,40 +53,48 @@ impl Report {
     }
 
     /// Moves the findings since `mark` one level down.
-    pub(super) fn file_under(&mut self, mark: usize, segment: &dyn std::fmt::Display) {
-        for finding in &mut self.findings[mark..] {
-            finding.segments.push(segment.to_string());
-        }
+    pub(super) fn file_under(&mut self, mark: usize, step: Step<'_>) {
+        self.findings[mark..].iter_mut().for_each(|finding| finding.segments.push(step.into()));
     }
 
-    /// Drops the caller's values from the findings since `mark`.
+    /// Drops the caller's values and keys from the findings since `mark`.
     pub(super) fn conceal_from(&mut self, mark: usize) {
-        self.findings[mark..].iter_mut().for_each(|finding| finding.echo.clear());
+        for finding in &mut self.findings[mark..] {
+            finding.echo.clear();
+            let keys = finding.segments.iter_mut().filter(|segment| segment.is_callers);
+            keys.for_each(|key| key.text = "*".into());
+        }
     }
 
     /// Finds every key that an object at or below `value` holds twice.
-    pub(super) fn add_repeated_keys(&mut self, schema: &Compiled, value: Json<'_>) {
+    pub(super) fn add_repeated_keys(&mut self, schema: &Compiled, value: Json<'_>, is_root: bool) {
         for key in value.repeated_keys() {
             self.add(schema, &Fault::RepeatedKey(key), value);
         }
-        let mut below = |segment: &dyn std::fmt::Display, child: Json<'_>| {
+        let items = value.items().enumerate().map(|(index, item)| (Step::Index(index), item));
+        for (step, child) in
+            items.chain(value.entries().map(|(key, entry)| (Step::Key(key), entry)))
+        {
             let mark = self.len();
-            self.add_repeated_keys(schema, child);
-            self.file_under(mark, segment);
-        };
-        value.items().enumerate().for_each(|(index, item)| below(&index, item));
-        value.entries().for_each(|(key, entry)| below(&key, entry));
+            self.add_repeated_keys(schema, child, false);
+            if is_root
+                && self.len() > mark
+                && matches!(step, Step::Key(key) if schema.holds_secret(key))
+            {
+                self.conceal_from(mark);
+            }
+            self.file_under(mark, step);
+        }
     }
 
+    /// One for each finding, equal ones too, so that a list which was cut short has its full length.
     pub(super) fn into_violations(self) -> Vec<Violation> {
-        let mut violations = Vec::with_capacity(self.findings.len());
-        for Finding { segments, wanted, echo } in self.findings {
-            let path = pointer(segments.iter().rev().map(String::as_str));
-            let violation = Violation { path, message: wanted + &echo };
-            if !violations.contains(&violation) {
-                violations.push(violation);
-            }
-        }
-        violations
+        let violation = |Finding { segments, wanted, echo }| {
+            Violation::new(
+                pointer(segments.iter().rev().map(|segment| &*segment.text)),
+                wanted + &echo,
+            )
+        };
+        self.findings.into_iter().map(violation).collect()
     }
 }

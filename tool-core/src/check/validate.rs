@@ -6,7 +6,7 @@ use super::explain::Fault;
 use super::node::{
     ArrayRules, Bound, Compiled, Counts, Node, NodeId, NumberRules, ObjectRules, StringRules, Types,
 };
-use super::report::Report;
+use super::report::{Report, Step};
 use crate::json::{Json, Number, Position, Token, View, first_repeat};
 
 /// For each item or entry of one value, whether some schema has covered it.
@@ -24,7 +24,7 @@ pub(super) struct Walk<'s> {
     pub(super) saw_whole_float: bool,
     /// How many alternatives are being tried around the current value.
     pub(super) trials: usize,
-    /// Verdicts reached in trials. Without them, recursive unions take exponential time.
+    /// Verdicts on references. Without them, recursive schemas can take exponential time.
     pub(super) verdicts: Option<HashMap<(NodeId, Position, bool), bool>>,
     /// How many items and entries have been visited.
     pub(super) work: usize,
@@ -72,31 +72,20 @@ impl<'s> Walk<'s> {
         false
     }
 
-    /// Checks an item or entry, whose faults are filed under `segment`.
+    /// Checks an item or entry, whose faults are filed under `step`.
     #[inline(always)]
-    pub(super) fn below(
-        &mut self,
-        id: NodeId,
-        value: Json<'_>,
-        segment: impl std::fmt::Display,
-    ) -> bool {
+    pub(super) fn below(&mut self, id: NodeId, value: Json<'_>, step: Step<'_>) -> bool {
         match &self.report {
             None => self.fits(id, value, None),
-            Some(report) => self.report_below(id, value, report.len(), &{ segment }),
+            Some(report) => self.report_below(id, value, report.len(), step),
         }
     }
 
     #[inline(never)]
-    fn report_below(
-        &mut self,
-        id: NodeId,
-        value: Json<'_>,
-        mark: usize,
-        segment: &dyn std::fmt::Display,
-    ) -> bool {
+    fn report_below(&mut self, id: NodeId, value: Json<'_>, mark: usize, step: Step<'_>) -> bool {
         let fits = self.fits(id, value, None);
         if let (false, Some(report)) = (fits, &mut self.report) {
-            report.file_under(mark, segment);
+            report.file_under(mark, step);
         }
         fits
     }
@@ -250,7 +239,7 @@ impl<'s> Walk<'s> {
         }
         for (index, item) in list.items().enumerate() {
             let Some(node) = rules.node_for(index) else { break };
-            demand!(self, fits, self.below(node, item, index));
+            demand!(self, fits, self.below(node, item, Step::Index(index)));
             cover(&mut covered, index);
         }
         if self.shape_only {
@@ -296,7 +285,11 @@ impl<'s> Walk<'s> {
                 if let Some(node) = property.node {
                     is_declared = true;
                     let forgiven = self.forgives_null && property.reads_null && value.is_null();
-                    demand!(self, fits, forgiven || self.below(node, value, &property.name));
+                    demand!(
+                        self,
+                        fits,
+                        forgiven || self.below(node, value, Step::Name(&property.name))
+                    );
                 }
             }
             if looks_at_keys || !is_declared {
@@ -332,7 +325,7 @@ impl<'s> Walk<'s> {
         for (pattern, node) in &rules.patterns {
             if pattern.is_match(key) {
                 is_known = true;
-                demand!(self, fits, self.below(*node, value, key));
+                demand!(self, fits, self.below(*node, value, Step::Key(key)));
             }
         }
         if let (false, Some(node)) = (is_known, rules.additional) {
@@ -356,7 +349,7 @@ impl<'s> Walk<'s> {
         value: Json<'_>,
     ) -> bool {
         if self.schema.nodes[id].types != Types::NONE {
-            return self.below(id, value, key);
+            return self.below(id, value, Step::Key(key));
         }
         (self.shape_only && rules.serde_skips_unknown)
             || self.fail(Fault::Unknown { key, known: &[rules] }, value)

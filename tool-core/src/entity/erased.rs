@@ -27,16 +27,19 @@ pub struct EntityType {
     pub(crate) access:
         for<'a> fn(&'a AnyEntity, &'a str, &'a Context) -> BoxFuture<'a, Result<Access, ToolError>>,
     pub(crate) handles: Option<HandleCodec>,
+    /// The input takes several. An id may be a list itself, so its JSON does not tell.
+    pub(crate) is_list: bool,
 }
 
 impl EntityType {
-    pub(crate) fn of<E: Entity>(handles: Option<HandleCodec>) -> Self {
+    pub(crate) fn of<E: Entity>(handles: Option<HandleCodec>, is_list: bool) -> Self {
         Self {
             kind: E::KIND,
             operations: E::OPERATIONS,
             load: load::<E>,
             access: access::<E>,
             handles,
+            is_list,
         }
     }
 }

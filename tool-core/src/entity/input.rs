@@ -28,6 +28,8 @@ pub trait EntityInput: Sized + Send {
     type Entity: Entity;
     #[doc(hidden)]
     const IS_OPTIONAL: bool = false;
+    #[doc(hidden)]
+    const IS_LIST: bool = false;
 
     #[doc(hidden)]
     fn schema(generator: &mut SchemaGenerator, takes_handles: bool) -> Schema {
@@ -67,6 +69,7 @@ impl<E: Handled> EntityInput for Handle<E> {
 impl<T: EntityInput> EntityInput for Option<T> {
     type Entity = T::Entity;
     const IS_OPTIONAL: bool = true;
+    const IS_LIST: bool = T::IS_LIST;
 
     fn schema(generator: &mut SchemaGenerator, takes_handles: bool) -> Schema {
         T::schema(generator, takes_handles)
@@ -80,6 +83,7 @@ impl<T: EntityInput> EntityInput for Option<T> {
 #[diagnostic::do_not_recommend]
 impl<T: EntityInput> EntityInput for Vec<T> {
     type Entity = T::Entity;
+    const IS_LIST: bool = true;
 
     fn schema(generator: &mut SchemaGenerator, takes_handles: bool) -> Schema {
         json_schema!({"type": "array", "items": T::schema(generator, takes_handles)})

@@ -44,9 +44,15 @@ fn parse<T: DeserializeOwned>(text: &str) -> Result<T, FileError> {
     struct Header {
         version: Option<Spanned<u32>>,
     }
-    // The message alone: toml would also quote the line, which may hold a secret.
+    // toml would also quote the line, and serde a misplaced string. Either may be a secret.
     let located = |error: toml::de::Error| {
-        FileError::at(text, error.span().unwrap_or_default(), error.message().trim())
+        let message = match error.message().trim().rsplit_once("\", expected ") {
+            Some((found, wanted)) if found.starts_with("invalid type: string") => {
+                format!("expected {wanted}, not a string")
+            }
+            _ => error.message().trim().to_owned(),
+        };
+        FileError::at(text, error.span().unwrap_or_default(), message)
     };
     match toml::from_str::<Header>(text).map_err(located)?.version {
         Some(version) if *version.get_ref() != VERSION => {

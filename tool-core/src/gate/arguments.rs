@@ -24,7 +24,7 @@ impl<'a> Read<'a> {
         Ok(Self {
             tape,
             root: 0,
-            reading: Reading { exact, depth: limits.depth() },
+            reading: Reading { exact, conceals: context.is_nested(), depth: limits.depth() },
             violations: Vec::new(),
         })
     }

@@ -90,7 +90,7 @@ pub(super) struct Slot {
 #[inline]
 pub(super) fn take_slot(context: &Context) -> Result<Option<Slot>, Failure> {
     // A nested call runs in the place that the account has already.
-    let per_account = context.registry.limits().calls_per_account.filter(|_| context.depth == 0);
+    let per_account = context.registry.limits().calls_per_account.filter(|_| !context.is_nested());
     match (context.entry().max_in_flight, per_account) {
         (None, None) => Ok(None),
         (per_tool, per_account) => count_in(context, per_tool, per_account).map(Some),

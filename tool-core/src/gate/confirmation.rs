@@ -27,7 +27,7 @@ pub(super) fn wanted(call: &Call<'_>) -> Failure {
         entry.fallbacks.iter().any(|fallback| fallback.is_locked && fallback.input == name)
     };
     let given = arguments.as_object().into_iter().flatten().filter(|(name, _)| !is_locked(name));
-    failure.0.to_approve.extend(given.map(|(name, value)| match entry.holds_secret(name) {
+    failure.0.to_approve.extend(given.map(|(name, value)| match entry.inputs.holds_secret(name) {
         true => format!("{name}: (not shown)"),
         false => {
             format!("{}: {}", name.escape_debug(), cut_at(&value.to_string(), MAX_SHOWN_CHARS))

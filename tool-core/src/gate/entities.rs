@@ -4,7 +4,7 @@ use super::{admission, handles};
 use crate::call::Context;
 use crate::check::{MAX_VIOLATIONS, Violation};
 use crate::entity::{AnyEntity, EntityType, HANDLE_PREFIX, Loaded};
-use crate::json::{Json, Token};
+use crate::json::Json;
 use crate::result::{Code, Failure};
 use crate::text::pointer;
 
@@ -18,7 +18,7 @@ pub(super) async fn load(
     input: &str,
     value: Json<'_>,
 ) -> Result<Result<Vec<Loaded>, Vec<Violation>>, Failure> {
-    let is_list = matches!(value.token(), Token::Array { .. });
+    let is_list = entity.is_list;
     let names: Vec<_> = if is_list { value.items().collect() } else { vec![value] };
     let mut held = Vec::with_capacity(names.len());
     for name in &names {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use super::handles;
-use crate::call::Context;
+use crate::call::{Context, Scope};
 use crate::result::{CallResult, Code, Failure};
 use crate::sync::catch_async;
 
@@ -17,17 +17,11 @@ pub(super) async fn open_resources(context: &Context) -> Result<(), Failure> {
 }
 
 pub(super) async fn finish(context: &mut Context, mut result: CallResult) -> CallResult {
-    let Some(scope) = context.scope.take() else { return result };
-    if context.depth > 0 {
-        // Its partial writes are in the outer call's transaction, where nothing can pick them out.
-        let has_open_resource = scope.resources.iter().any(|resource| resource.get().is_some());
-        let may_have_written =
-            *context.started.get_mut() && context.definition().operation.modifies_state();
-        if result.is_err() && may_have_written && has_open_resource {
-            scope.is_spoilt.store(true, Ordering::SeqCst);
-        }
+    if context.is_nested() {
+        context.scope.take().filter(|_| result.is_err()).inspect(|scope| spoil(context, scope));
         return result;
     }
+    let Some(scope) = context.scope.take() else { return result };
     let Some(mut scope) = Arc::into_inner(scope) else {
         return Err(Failure::internal("a nested call outlived the call around it"));
     };
@@ -57,4 +51,22 @@ pub(super) async fn finish(context: &mut Context, mut result: CallResult) -> Cal
         handles::undo(context, &scope).await;
     }
     result
+}
+
+/// A nested call's partial writes are in the outer call's transaction, where nothing can pick them out.
+fn spoil(context: &Context, scope: &Scope) {
+    let has_open_resource = scope.resources.iter().any(|resource| resource.get().is_some());
+    let may_have_written =
+        context.started.load(Ordering::Relaxed) && context.definition().operation.modifies_state();
+    if may_have_written && has_open_resource {
+        scope.is_spoilt.store(true, Ordering::SeqCst);
+    }
+}
+
+/// A context that still has its scope was dropped unfinished, as by a `select!` around a nested call.
+impl Drop for Context {
+    #[inline]
+    fn drop(&mut self) {
+        self.scope.get().inspect(|scope| spoil(self, scope));
+    }
 }

@@ -46,6 +46,7 @@ async fn pass(mut request: Request<'_>) -> CallResult {
     let started = *context.started.get_mut();
     if let Err(failure) = &mut result {
         failure.0.started = started;
+        failure.0.nested_tool = context.is_nested().then(|| context.definition().id.clone());
     }
     audit.into_iter().for_each(|audit| audit.end(&result, started));
     result

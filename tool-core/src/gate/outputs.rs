@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::call::Call;
-use crate::check::{Compiled, Violation};
+use crate::check::{Compiled, Reading, Violation};
 use crate::json::{BoxedTape, EncodeError, EncodeFault};
 use crate::registry::Shape;
 use crate::result::{CallResult, Code, Failure, Outputs, Produced, Success};
@@ -24,6 +24,9 @@ pub(super) fn check(call: &Call<'_>, produced: &mut Produced) -> CallResult {
         (error, encoded) => {
             let mut failure = error
                 .map_or_else(|| Failure::internal("no outputs"), |error| context.expose(error));
+            // A call that fails stores no handle, so outputs with a new one would name nothing.
+            let encoded =
+                encoded.filter(|_| produced.take_extra(|extras| &mut extras.handles).is_empty());
             failure.0.outputs = encoded.map(|encoded| checked(call, encoded)).transpose()?;
             Err(failure)
         }
@@ -49,9 +52,11 @@ fn checked(call: &Call<'_>, encoded: Result<BoxedTape, EncodeError>) -> Result<O
     }
     match entry.returns.schema.accepts(outputs.json()) {
         true => Ok(outputs),
-        false => {
-            Err(mismatch(&entry.returns.schema.violations(Compiled::ROOT, outputs.json(), false)))
-        }
+        false => Err(mismatch(&entry.returns.schema.violations(
+            Compiled::ROOT,
+            outputs.json(),
+            Reading::new(true, 0),
+        ))),
     }
 }
 

@@ -141,7 +141,7 @@ fn check_refined(
     let (Some(at), Some(declared)) = (read.position_of(input), entry.inputs.property(input)) else {
         return Ok(());
     };
-    if entry.holds_secret(input) && schema.is_object() {
+    if entry.inputs.holds_secret(input) && schema.is_object() {
         schema["writeOnly"] = true.into();
     }
     let refined = compile(&schema)
@@ -158,7 +158,7 @@ fn check_refined(
     let mut violations = refined.check(Compiled::ROOT, &mut read.tape, at, reading);
     if violations.is_empty() {
         // Conversion may have changed the value, and a refiner can only narrow.
-        violations = entry.inputs.violations(declared, read.tape.get(at), !reading.exact);
+        violations = entry.inputs.violations(declared, read.tape.get(at), reading);
     }
     read.violations.extend(violations.into_iter().map(|violation| violation.within(input)));
     Ok(())

@@ -173,10 +173,15 @@ impl<'a> Request<'a> {
     }
 
     /// The tool that would run. Through a searchable view, it is the one that the arguments name.
-    pub fn target(mut self) -> Option<&'a Definition> {
+    pub fn target(self) -> Option<&'a Definition> {
+        Some(self.into_target()?.0)
+    }
+
+    /// The tool that would run, and the arguments that it would get.
+    pub(crate) fn into_target(mut self) -> Option<(&'a Definition, Arguments<'a>)> {
         let index = self.registry.index_of(self.tool)?;
         let (registry, index) = self.forward(self.registry, index).ok()?;
-        Some(&registry.entry(index).definition)
+        Some((&registry.entry(index).definition, self.arguments))
     }
 
     /// Makes the call without waiting, as [`Registry::call`] does.

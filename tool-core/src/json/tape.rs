@@ -221,6 +221,12 @@ impl<'t> Json<'t> {
         }
     }
 
+    /// How many tokens the whole document has.
+    #[inline]
+    pub(crate) fn tape_len(self) -> usize {
+        self.tape.tokens.len()
+    }
+
     /// The entries of an object; none for any other value.
     #[inline]
     pub(crate) fn entries(self) -> Entries<'t> {

@@ -71,6 +71,7 @@ pub enum ParamOption<'t> {
     Default(fn() -> Result<Value, String>),
     Example(fn() -> Result<Value, String>),
     Secret,
+    Marked,
     Schema(fn() -> Value),
     /// With how many lists or maps down it applies.
     Constraint(usize, Constraint),
@@ -131,6 +132,7 @@ fn apply_option(input: &mut Input, option: ParamOption<'_>) {
             input.description = Some(description.trim().into())
         }
         ParamOption::Label(label) => input.label = Some(label.into()),
+        ParamOption::Marked => input.is_marked = true,
         ParamOption::Secret => input.is_secret = true,
         ParamOption::Schema(schema) => input.written = Some(schema()),
         ParamOption::Default(value) => input.default = Some(value()),

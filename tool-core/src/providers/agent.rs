@@ -18,7 +18,7 @@ use crate::sync::BoxFuture;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Approval {
-    /// The tool.
+    /// The tool. Through a searchable view, it is the one that `call_tool` names.
     pub tool: Definition,
     /// The arguments as the model sent them, secret ones included.
     pub arguments: String,
@@ -146,19 +146,17 @@ impl Agent {
     }
 
     async fn run(&self, call: &ToolCall<'_>) -> CallResult {
+        let request = || self.registry.request(&self.account, &call.name, &*call.arguments);
         let send = |confirmed| {
-            let request = self.registry.request(&self.account, &call.name, &*call.arguments);
-            let request = request.confirm_if_destructive(self.ask.is_some()).confirmed(confirmed);
+            let request = request().confirm_if_destructive(self.ask.is_some()).confirmed(confirmed);
             call.id.iter().fold(request, |request, id| request.idempotency_key(id)).send_async()
         };
         let result = send(false).await;
         let needs_approval = result.as_ref().is_err_and(Failure::awaits_approval);
-        let (Some(ask), Some(tool), true) =
-            (&self.ask, self.registry.definition(&call.name), needs_approval)
-        else {
-            return result;
-        };
-        match ask(Approval { tool: tool.clone(), arguments: call.arguments.to_string() }).await {
+        let target = needs_approval.then(|| request().into_target()).flatten();
+        let (Some(ask), Some((tool, arguments))) = (&self.ask, target) else { return result };
+        let arguments = String::from_utf8_lossy(&arguments.0).into_owned();
+        match ask(Approval { tool: tool.clone(), arguments }).await {
             true => send(true).await,
             false => Err(Failure::new(Code::Denied, "the user did not approve this call")),
         }

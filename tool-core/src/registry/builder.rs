@@ -1,6 +1,6 @@
 //! Building a registry, and reporting everything that is wrong at once.
 
-use std::any::TypeId;
+use std::any::{TypeId, type_name};
 use std::error::Error;
 use std::fmt;
 use std::sync::Arc;
@@ -63,6 +63,7 @@ impl RegistryBuilder {
             states: HashMap::default(),
             resources: Vec::new(),
             user_types: Vec::new(),
+            state_names: Vec::new(),
             hooks: Vec::new(),
             error_mapper: None,
             translator: None,
@@ -87,6 +88,11 @@ impl RegistryBuilder {
     /// Provides application state, as [`Tools::state`] does.
     pub fn state<T: Send + Sync + 'static>(self, state: T) -> Self {
         Self { tools: self.tools.state(state), ..self }
+    }
+
+    /// Provides state that the application keeps using too, as [`Tools::shared_state`] does.
+    pub fn shared_state<T: Send + Sync + 'static>(self, state: Arc<T>) -> Self {
+        Self { tools: self.tools.shared_state(state), ..self }
     }
 
     /// Configures or locks inputs.
@@ -118,7 +124,7 @@ impl RegistryBuilder {
     /// Declares the application's user type. A tool that takes `#[context] user: &U` is then
     /// denied to accounts that carry none; one that takes `Option<&U>` is not.
     pub fn user<U: Send + Sync + 'static>(self) -> Self {
-        self.set(|settings| settings.user_types.push(TypeId::of::<U>()))
+        self.set(|settings| settings.user_types.push((TypeId::of::<U>(), type_name::<U>())))
     }
 
     /// Adds a hook. They run in the order they were added.
@@ -182,6 +188,7 @@ impl RegistryBuilder {
             faults.push("there are no tools; list them, as in `tools![a, b]`".to_owned());
         }
         for (type_id, name, state) in states {
+            settings.state_names.push(name);
             let earlier = settings.states.insert(type_id, state.clone());
             if earlier.is_some_and(|earlier| !Arc::ptr_eq(&earlier, &state)) {
                 faults.push(format!(

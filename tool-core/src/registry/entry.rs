@@ -8,15 +8,14 @@ use super::inputs::{self, Fallback};
 use super::known::Known;
 use super::outputs::{self, Returns};
 use super::preset::Presets;
-use super::{Registry, Settings, rules};
-use crate::access::{Access, Account};
-use crate::call::Context;
+use super::{Registry, Settings, needs, rules};
+use crate::access::Access;
 use crate::check::Compiled;
 use crate::definition::Definition;
 use crate::entity::EntityType;
 use crate::result::ToolError;
 use crate::text::in_words;
-use crate::tool::{Callback, Declared, Prepare, Refiner, Shared, Tool};
+use crate::tool::{Callback, Prepare, Refiner, Shared, Tool};
 
 pub(crate) struct Entry {
     pub(crate) definition: Arc<Definition>,
@@ -62,7 +61,8 @@ impl Entry {
         if declared.description.trim().is_empty() {
             faults.push("has no description".into());
         }
-        let (user_type, resources) = resolve_needs(&declared, settings, needs_state, &mut faults);
+        let (user_type, resources) = needs::resolve(&declared, settings, needs_state, &mut faults);
+        needs::report_user_as_input(&declared, settings, &mut faults);
         let mut access = rules::access_rule(&declared, &mut faults);
         access.signed_in = settings.demands_sign_in && !access.public;
         access.needs_user = user_type.is_some();
@@ -116,10 +116,6 @@ impl Entry {
             forwards_to: None,
         })
     }
-
-    pub(crate) fn holds_secret(&self, input: &str) -> bool {
-        self.inputs.property(input).is_some_and(|node| self.inputs.nodes[node].holds_secret)
-    }
 }
 
 /// As wide as MCP's rule for names, so that tools from elsewhere load. `#[tool]` is stricter.
@@ -130,38 +126,4 @@ pub(super) fn id_fault(id: &str) -> Option<String> {
     (!is_valid).then(|| {
         "an id is up to 128 letters, digits, `_`, `-` and `.`, with `:` after a group".into()
     })
-}
-
-/// Finds what provides each `#[context]` parameter: gives the user type and the resources among them.
-fn resolve_needs(
-    tool: &Declared,
-    settings: &Settings,
-    needs_state: bool,
-    faults: &mut Vec<String>,
-) -> (Option<TypeId>, Vec<usize>) {
-    let (mut user_type, mut resources) = (None, Vec::new());
-    for need in &tool.needs {
-        let (wanted, name) = (need.type_id, need.type_name);
-        if let Some(index) = settings.resources.iter().position(|known| known.type_id == wanted) {
-            resources.push(index);
-            if need.is_early {
-                faults.push(format!(
-                    "its gate or requirements use `{name}`, which opens only after them"
-                ));
-            }
-        } else if settings.user_types.contains(&wanted) {
-            user_type = user_type.or((!need.is_optional).then_some(wanted));
-        } else {
-            let is_provided = [TypeId::of::<Account>(), TypeId::of::<Context>()].contains(&wanted)
-                || settings.states.contains_key(&wanted)
-                || tool.data.iter().any(|data| (**data).type_id() == wanted);
-            if needs_state && !is_provided && !need.is_optional {
-                faults.push(format!(
-                    "needs a `{name}`, which nobody provided; give one to `.state(...)` or `.shared_state(...)`, \
-                     or declare the type with `.resource()` or `.user()`"
-                ));
-            }
-        }
-    }
-    (user_type, resources)
 }

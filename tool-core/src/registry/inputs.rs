@@ -11,6 +11,9 @@ use crate::schema::{self, Direction, mark, walk};
 use crate::text::suggestion;
 use crate::tool::{Declared, Input, SchemaFn, Source};
 
+/// Unless the tool says otherwise. Each is a copy, so a short id repeated could fill the memory.
+const MAX_ENTITIES: u32 = 1000;
+
 /// The value that an input has when the call gives none.
 pub(crate) struct Fallback {
     pub(crate) input: String,
@@ -137,9 +140,15 @@ fn input_schema(
             return Err(format!("`{}` cannot be enforced on {place}", constraint.word()));
         }
     }
+    if input.entity_type().is_some_and(|entity| entity.is_list) && schema.get("maxItems").is_none()
+    {
+        schema["maxItems"] = MAX_ENTITIES.into();
+    }
+    let holds_secret = input.is_secret
+        || walk::any(&schema, &mut |part| part.get("writeOnly").is_some_and(|flag| flag == true));
     let default =
         input.default.clone().transpose().map_err(|cause| format!("its default {cause}"))?;
-    if let Some(default) = default.filter(|default| !default.is_null() && !input.is_secret) {
+    if let Some(default) = default.filter(|default| !default.is_null() && !holds_secret) {
         schema["default"] = default;
     }
     if !input.examples.is_empty() {

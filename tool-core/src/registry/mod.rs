@@ -5,6 +5,7 @@ mod entry;
 mod inputs;
 mod known;
 mod listing;
+mod needs;
 mod outputs;
 mod preset;
 mod rules;
@@ -43,7 +44,8 @@ pub(crate) struct Settings {
     pub(crate) demands_sign_in: bool,
     pub(crate) states: HashMap<TypeId, Shared>,
     pub(crate) resources: Vec<ResourceType>,
-    pub(crate) user_types: Vec<TypeId>,
+    user_types: Vec<(TypeId, &'static str)>,
+    state_names: Vec<&'static str>,
     pub(crate) hooks: Vec<Arc<dyn Hook>>,
     pub(crate) error_mapper: Option<ErrorMapper>,
     pub(crate) translator: Option<Translator>,
@@ -189,7 +191,7 @@ impl Registry {
 
     /// Every tool, in the order of their ids, whoever may call it. Show callers [`list`](Self::list).
     pub fn definitions(&self) -> impl ExactSizeIterator<Item = &Definition> + Clone {
-        self.0.entries.iter().map(|entry| &*entry.definition)
+        self.entries().map(|entry| &*entry.definition)
     }
 
     /// One tool by id or portable name, whoever may call it.
@@ -216,6 +218,10 @@ impl Registry {
     #[inline]
     pub(crate) fn settings(&self) -> &Settings {
         &self.0.settings
+    }
+
+    pub(crate) fn entries(&self) -> impl ExactSizeIterator<Item = &Entry> + Clone {
+        self.0.entries.iter().map(Arc::as_ref)
     }
 
     #[inline]

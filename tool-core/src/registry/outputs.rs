@@ -59,6 +59,12 @@ fn schema_of(output: &DeclaredOutput) -> Result<(Value, Shape), String> {
     let is_struct = schema["type"] == "object"
         && (is_written || schema.get("properties").is_some())
         && (is_written || schema.get("required").is_some() || !is_map(&schema));
+    // Taken as data, a result that says it is an error would pass for a success.
+    if output.name.is_none()
+        && ["content", "isError"].iter().all(|key| schema["properties"].get(key).is_some())
+    {
+        return Err("it is MCP's own result; return your data or `Content`, and a `ToolError` for a failure".into());
+    }
     let shape = match &output.name {
         Some(name) => Shape::Single(name.clone()),
         None if is_struct => Shape::Fields,

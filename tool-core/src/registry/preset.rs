@@ -115,7 +115,7 @@ pub(super) fn convert(
     if let Err(error) = tape.encode(value, usize::MAX) {
         return vec![Violation::new(pointer([input]), error.to_string())];
     }
-    let violations = schema.check(node, &mut tape, 0, Reading { exact: false, depth: 64 });
+    let violations = schema.check(node, &mut tape, 0, Reading::new(false, 64));
     *value = tape.get(0).to_value();
     violations.into_iter().map(|violation| violation.within(input)).collect()
 }

@@ -32,7 +32,7 @@ impl Registry {
         Self::from_entries(
             self.0.settings.clone(),
             entries.into_iter().flatten().map(Arc::new).collect(),
-            false,
+            self.confirms_destructive(),
         )
     }
 

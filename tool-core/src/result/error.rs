@@ -6,6 +6,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::failure::Details;
 use super::{Code, Failure};
 use crate::check::Violation;
 use crate::text::pointer;
@@ -14,7 +15,8 @@ use crate::text::pointer;
 ///
 /// The constructors give errors that the caller reads as plain text. `?` turns any other error
 /// into one that is logged and shown only as a reference id. That blanket conversion is why this
-/// type does not implement [`Error`] itself.
+/// type does not implement [`Error`] itself, and cannot be the `#[from]` of your own error: have the
+/// tool return a `ToolError`, or an `anyhow::Error`, and `?` takes both kinds.
 pub struct ToolError(pub(crate) Cause);
 
 pub(crate) enum Cause {
@@ -89,38 +91,68 @@ impl ToolError {
     }
 
     /// A nested call's failure, in the terms of the call around it.
-    fn from_nested(failure: &Failure) -> Self {
-        let code = match failure.code() {
-            // Approving or renaming the outer call would not help.
-            Code::NeedsConfirmation | Code::UnknownTool => Code::Denied,
-            Code::MalformedJson | Code::TooLarge => Code::Failed,
-            code => code,
-        };
+    fn from_nested(inner: &Details) -> Self {
+        let (tool, text) =
+            (inner.nested_tool.as_deref(), Failure(Box::new(inner.clone())).to_string());
         // The violations point into arguments that the outer caller never sent.
-        let mut outer = Failure::new(code, failure.to_string());
-        outer.0.retry_after = failure.0.retry_after;
-        outer.0.masked.clone_from(&failure.0.masked);
+        let text = match tool.filter(|_| !inner.violations.is_empty()) {
+            Some(tool) => format!("in a nested call of `{tool}`: {text}"),
+            None => text,
+        };
+        let mut outer = match inner.code {
+            // Approving or renaming the outer call would not help.
+            Code::NeedsConfirmation => {
+                Failure::new(Code::Denied, format!("{text}, so no other tool can call it"))
+            }
+            Code::UnknownTool => Failure::new(Code::Denied, text),
+            Code::MalformedJson | Code::TooLarge => Failure::new(Code::Failed, text),
+            code => Failure::new(code, text),
+        };
+        outer.0.retry_after = inner.retry_after;
+        outer.0.masked.clone_from(&inner.masked);
         Self(Cause::Public(outer))
     }
 
     /// What the caller may know of it.
     #[cold]
-    pub(crate) fn into_failure(self, mapper: Option<&ErrorMapper>) -> Failure {
+    pub(crate) fn to_failure(&self, mapper: Option<&ErrorMapper>) -> Failure {
         let error: &(dyn Error + 'static) = match &self.0 {
             Cause::Public(failure) => return failure.clone(),
             Cause::Private(error) => error.as_ref(),
             Cause::Boxed(error) => error.as_ref(),
         };
         let chain = || std::iter::successors(Some(error), |error| (*error).source());
-        let public = chain().find_map(|error| match error.downcast_ref() {
-            Some(failure) => Some(Self::from_nested(failure)),
-            None => mapper?(error),
-        });
-        match public {
-            Some(public) => public.into_failure(None),
-            None => {
-                Failure::internal(chain().map(ToString::to_string).collect::<Vec<_>>().join(": "))
+        let public = chain().find_map(|error| {
+            if let Some(Carried(carried)) = error.downcast_ref() {
+                return Some(carried.to_failure(mapper));
             }
+            let nested = error.downcast_ref().map(Self::from_nested);
+            Some(nested.or_else(|| mapper?(error))?.to_failure(None))
+        });
+        public.unwrap_or_else(|| {
+            Failure::internal(chain().map(ToString::to_string).collect::<Vec<_>>().join(": "))
+        })
+    }
+}
+
+/// A [`ToolError`] on its way through `anyhow`.
+#[derive(Debug)]
+struct Carried(ToolError);
+
+impl fmt::Display for Carried {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+impl Error for Carried {}
+
+/// It stays as public, or as private, as it was.
+impl From<ToolError> for anyhow::Error {
+    fn from(error: ToolError) -> Self {
+        match error.0 {
+            Cause::Private(error) => error,
+            _ => Self::new(Carried(error)),
         }
     }
 }

@@ -4,9 +4,11 @@ use std::fmt;
 use std::time::Duration;
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
+use tracing::subscriber::NoSubscriber;
 
 use super::Outputs;
-use crate::check::{MAX_VIOLATIONS, Violation};
+use crate::check::Violation;
+use crate::sync::catch;
 
 /// Whose fault a failure is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -134,6 +136,8 @@ pub(crate) struct Details {
     pub(crate) retry_after: Option<Duration>,
     pub(crate) outputs: Option<Outputs>,
     pub(crate) to_approve: Vec<String>,
+    /// The tool, if another tool called it.
+    pub(crate) nested_tool: Option<String>,
     /// The reference id, and the text that it stands for in the log.
     pub(crate) masked: Option<(String, String)>,
 }
@@ -150,6 +154,7 @@ impl Failure {
             retry_after: None,
             outputs: None,
             to_approve: Vec::new(),
+            nested_tool: None,
             masked: None,
         }))
     }
@@ -160,6 +165,10 @@ impl Failure {
         let reference = uuid::Uuid::new_v4().simple().to_string()[..12].to_owned();
         let cause = cause.to_string();
         tracing::error!(target: "tool_core", reference, cause, "a call failed");
+        // With nothing listening, the reference would lead nowhere. Printing panics if stderr is closed.
+        if tracing::dispatcher::get_default(|log| log.is::<NoSubscriber>()) {
+            drop(catch(|| eprintln!("a tool call failed, reference {reference}: {cause:?}")));
+        }
         let mut failure =
             Self::new(Code::Internal, format!("internal error, reference {reference}"));
         failure.0.masked = Some((reference, cause));
@@ -181,8 +190,8 @@ impl Failure {
     }
 
     #[cold]
-    pub(crate) fn invalid(mut violations: Vec<Violation>) -> Self {
-        violations.truncate(MAX_VIOLATIONS);
+    pub(crate) fn invalid(violations: Vec<Violation>) -> Self {
+        let violations = Violation::distinct(violations);
         let first = violations.first().map(Violation::to_string).unwrap_or_default();
         let message = match violations.len() {
             0 | 1 => format!("invalid arguments: {first}"),
@@ -259,7 +268,20 @@ impl fmt::Display for Failure {
     }
 }
 
-impl std::error::Error for Failure {}
+impl std::error::Error for Failure {
+    /// `#[error(transparent)]` hides an error but not its source, by which a nested failure is found.
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(&*self.0)
+    }
+}
+
+impl fmt::Display for Details {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "code `{}`", self.code.as_str())
+    }
+}
+
+impl std::error::Error for Details {}
 
 impl Serialize for Failure {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

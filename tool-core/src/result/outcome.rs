@@ -45,6 +45,8 @@ impl<T> Outcome<T> {
     }
 
     /// Gives outputs with a failure. They are checked like any others.
+    ///
+    /// They are left out if they hold a new [`Handle`](crate::Handle), which a failure does not store.
     pub fn with_outputs(self, outputs: T) -> Self {
         Self { outputs: Some(outputs), ..self }
     }

@@ -1,5 +1,6 @@
 //! One declared input.
 
+use std::any::type_name;
 use std::sync::Arc;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
@@ -19,8 +20,9 @@ pub(crate) type SchemaFn = fn(&mut SchemaGenerator) -> Schema;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a tool's input",
     label = "needs `Deserialize`, `JsonSchema` and `Send`",
-    note = "add `#[derive(Deserialize, JsonSchema)]` to the type, or mark the parameter `#[context]` if it is not an input",
-    note = "if it has both, check that its schemars is version 1, as `tool_core::schemars` is"
+    note = "if it is state or the caller's user, mark the parameter `#[context]`; if it is loaded by id, `#[input(entity)]`",
+    note = "if callers send it, add `#[derive(Deserialize, JsonSchema)]`, with schemars 1",
+    note = "a type of chrono, jiff, rust_decimal, url or uuid needs that feature of tool-core, and its own `serde`"
 )]
 pub trait Parameter<'de>: Sized + Send {
     #[doc(hidden)]
@@ -46,6 +48,7 @@ impl<'de, T: Deserialize<'de> + JsonSchema + Send> Parameter<'de> for T {
 #[derive(Clone, Copy)]
 pub struct InputType {
     pub(crate) source: Source,
+    pub(crate) type_name: &'static str,
     pub(crate) is_optional: bool,
     /// An `Option<Option<T>>`, to which null is a value of its own.
     pub(crate) is_nullable: bool,
@@ -60,12 +63,22 @@ pub(crate) enum Source {
 impl InputType {
     pub(crate) fn decoding<'de, T: Deserialize<'de>>(source: Source) -> Self {
         let is_optional = T::deserialize(Absent).is_ok();
-        Self { source, is_optional, is_nullable: is_optional && given_null::<T>().is_some() }
+        Self {
+            source,
+            type_name: type_name::<T>(),
+            is_optional,
+            is_nullable: is_optional && given_null::<T>().is_some(),
+        }
     }
 
     pub(crate) fn entity<T: EntityInput>(handles: Option<HandleCodec>) -> Self {
-        let source = Source::Entity(T::schema, EntityType::of::<T::Entity>(handles));
-        Self { source, is_optional: T::IS_OPTIONAL, is_nullable: false }
+        let source = Source::Entity(T::schema, EntityType::of::<T::Entity>(handles, T::IS_LIST));
+        Self {
+            source,
+            type_name: type_name::<T>(),
+            is_optional: T::IS_OPTIONAL,
+            is_nullable: false,
+        }
     }
 }
 
@@ -87,6 +100,8 @@ pub struct Input {
     pub(crate) default: Option<Result<Value, String>>,
     pub(crate) examples: Vec<Result<Value, String>>,
     pub(crate) is_secret: bool,
+    /// Its author said that it is an input, rather than leaving out `#[context]`.
+    pub(crate) is_marked: bool,
     /// Each with how many lists or maps down it applies.
     pub(crate) constraints: Vec<(usize, Constraint)>,
     pub(crate) operations: Vec<&'static str>,
@@ -104,7 +119,7 @@ pub(crate) fn to_json(value: &impl Serialize) -> Result<Value, String> {
 impl Input {
     /// An input whose schema, and whether it is optional, follow from `T`.
     pub fn of<'de, T: Parameter<'de>>(name: impl Into<String>) -> Self {
-        Self::new(name.into(), T::input_type())
+        Self { is_marked: true, ..Self::new(name.into(), T::input_type()) }
     }
 
     pub(crate) fn new(name: String, kind: InputType) -> Self {
@@ -117,6 +132,7 @@ impl Input {
             default: None,
             examples: Vec::new(),
             is_secret: false,
+            is_marked: false,
             constraints: Vec::new(),
             operations: Vec::new(),
             refiner: None,

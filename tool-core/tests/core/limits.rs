@@ -129,3 +129,13 @@ fn the_other_defaults_and_the_ceilings() {
         "the arguments are nested deeper than the limit of 127 levels"
     );
 }
+
+#[test]
+fn two_parts_that_lead_down_to_one_value_do_not_take_exponential_work() {
+    let part = json!({"properties": {"next": {"$ref": "#"}}});
+    let checker = Checker::new(&json!({"type": "object", "allOf": [part, part]})).unwrap();
+    let chain =
+        |innermost: &str| format!("{}{innermost}{}", r#"{"next": "#.repeat(60), "}".repeat(60));
+    assert!(checker.exact(&chain("{}")).is_ok());
+    assert_eq!(checker.convert(&chain("1")).unwrap_err()[0].path, "/next".repeat(60));
+}

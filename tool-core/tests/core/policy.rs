@@ -123,3 +123,10 @@ fn a_policy_in_code_meets_the_same_rules() {
     ];
     assert_eq!(faults.iter().position(Result::is_ok), None);
 }
+
+#[test]
+fn a_token_outside_a_list_is_not_repeated_either() {
+    let message =
+        Policy::from_toml("[accounts.eve]\ntokens = \"hunter2\"").unwrap_err().to_string();
+    assert_eq!(message, "line 2: expected a sequence, not a string");
+}

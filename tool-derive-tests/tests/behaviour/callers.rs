@@ -1,5 +1,6 @@
 //! The application's own user, signing in, requirements and languages.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use tool_core::{Account, Code, Registry, json, tool, tools};
@@ -108,4 +109,39 @@ fn a_translator_changes_what_one_caller_reads_and_not_the_definition() {
         ("Welcome", "CAN DO WITHOUT ONE.", &json!("A NAME."))
     );
     assert_eq!(*registry.list(&Account::anonymous())[0], *registry.definition("welcome").unwrap());
+}
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+struct Member {
+    _login: String,
+}
+
+/// Lacks its `#[context]`.
+#[tool(operation = Read, public)]
+fn forgetful(_one: &Member, _maybe: Option<Member>, #[input] _meant: Member, _many: Vec<Member>) {}
+
+#[test]
+fn the_applications_user_is_an_input_only_on_purpose() {
+    let error =
+        Registry::builder(tools![forgetful]).user::<Member>().build_without_state().unwrap_err();
+    let blamed: Vec<_> =
+        error.faults().iter().map(|fault| fault.split('`').nth(3).unwrap()).collect();
+    assert_eq!(blamed, ["_one", "_maybe"], "{error}");
+}
+
+#[test]
+fn state_on_the_wrong_side_of_an_arc_says_so() {
+    /// Wants the `Arc` itself.
+    #[tool(operation = Read, public)]
+    fn wrapped(#[context] _has_key: &Arc<AtomicBool>) {}
+    let fault = |tools: tool_core::Tools| Registry::new(tools).unwrap_err().to_string();
+    let shared = Arc::new(AtomicBool::new(true));
+    assert!(
+        fault(tools![forecast].state(shared.clone())).ends_with("to `.shared_state(...)` instead")
+    );
+    assert!(
+        fault(tools![wrapped].shared_state(shared.clone()))
+            .ends_with("take a plain reference to it")
+    );
+    assert!(Registry::builder(tools![forecast]).shared_state(shared).build().is_ok());
 }

@@ -173,6 +173,19 @@ fn the_access_helper_runs_no_tool_and_demands_both_sides_of_each_rule() {
     );
     assert!(problems(&[denied]).contains("add a row that is allowed"));
     assert!(problems(&[allowed, denied, (&ada, "eve", Decision::Allowed)]).contains(
-        r#"ada calling `fine` with {"owner":"eve"}: expected Allowed, got: access denied"#
+        r#"ada calling `fine` with {"owner":"eve"}: expected Allowed, got Denied: access denied"#
     ));
+}
+
+#[test]
+fn a_gate_that_asks_who_the_caller_is_depends_on_more_than_the_role() {
+    /// Is for one tenant.
+    #[tool(operation = Read, gate = |caller| caller.has("read") && caller.tenant() == Some("north"))]
+    fn northern() {}
+    let (registry, policy) = (registry(tools![northern]), policy().role("idle", [""; 0]).unwrap());
+    assert_eq!(
+        json!(AccessTable::new(&registry, &policy).tools["northern"]),
+        json!({"anonymous": "no", "idle": "no", "reader": "depends"})
+    );
+    assert!(lint(&registry, Some(&policy)).findings.is_empty());
 }

@@ -342,3 +342,66 @@ fn access_is_decided_at_each_use_on_the_saved_record() {
     bob.call("save", json!({"note": his})).unwrap();
     assert_eq!(code(ada.call("open", json!({"note": held}))), Some(Code::InvalidInput));
 }
+
+#[test]
+fn a_list_has_at_most_a_thousand_entities_unless_the_tool_says_otherwise() {
+    /// Takes more.
+    #[tool(operation = Read)]
+    fn bulk(#[input(entity, length(max = 2000))] many: Option<Vec<Note>>) -> Option<usize> {
+        many.map(|notes| notes.len())
+    }
+    let ada = Caller(builder().with(tools![bulk]).build().unwrap(), Account::named("ada"));
+    let arguments = json!({"many": vec![1; 1001]});
+    assert_eq!(
+        violations(ada.call("touch", arguments.clone())),
+        ["/many: must have at most 1000 items, got 1001"]
+    );
+    assert_eq!(outputs(ada.call("bulk", arguments))["result"], 1001);
+}
+
+#[derive(Clone)]
+struct Cell(u8, u8);
+
+impl Entity for Cell {
+    type Id = (u8, u8);
+    const KIND: &str = "cell";
+
+    fn id(&self) -> Option<(u8, u8)> {
+        Some((self.0, self.1))
+    }
+
+    async fn load(ids: &[(u8, u8)], _: &Context) -> Result<Vec<Self>, ToolError> {
+        Ok(ids.iter().map(|(row, column)| Self(*row, *column)).collect())
+    }
+
+    async fn access(&self, _: &str, _: &Context) -> Result<Access, ToolError> {
+        Ok(Access::allowed())
+    }
+}
+
+#[test]
+fn an_id_may_be_a_list_itself() {
+    /// Gives the columns.
+    #[tool(operation = Read)]
+    fn columns(#[input(entity)] one: Cell, #[input(entity)] many: Vec<Cell>) -> Vec<u8> {
+        [one].iter().chain(&many).map(|cell| cell.1).collect()
+    }
+    let result = crate::call(
+        &crate::registry(tools![columns]),
+        "columns",
+        json!({"one": [1, 2], "many": [[3, 4]]}),
+    );
+    assert_eq!(outputs(result)["result"], json!([2, 4]));
+}
+
+#[test]
+fn a_failure_gives_no_handle_that_was_not_stored() {
+    /// Fails with a draft.
+    #[tool(operation = Write, public)]
+    fn spoilt(#[context] caller: &Account) -> tool_core::Outcome<Handle<Note>> {
+        tool_core::Outcome::failure(ToolError::runtime("failed")).with_outputs(draft(caller))
+    }
+    let failure =
+        crate::registry(tools![spoilt]).call(&Account::named("ada"), "spoilt", ()).unwrap_err();
+    assert!(failure.code() == Code::Failed && failure.outputs().is_none());
+}

@@ -183,3 +183,40 @@ fn a_types_own_objection_is_an_input_failure_reported_with_the_rest() {
         Some(Code::InvalidInput)
     );
 }
+
+/// Is for nobody.
+#[tool(operation = Read, permission = "none")]
+fn closed() {}
+
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+struct Wrapped(#[from] tool_core::Failure);
+
+/// Wraps a nested failure.
+#[tool(operation = Read, public)]
+fn wrapping(#[context] context: &tool_core::Context) -> Result<(), Wrapped> {
+    context.call(closed, json!({}))?;
+    Ok(())
+}
+
+/// Meets a `ToolError` in `anyhow`.
+#[tool(operation = Read, public)]
+fn carrying(#[context] context: &tool_core::Context, is_public: bool) -> anyhow::Result<()> {
+    if is_public {
+        Err(ToolError::input("is_public", "is wrong"))?;
+    }
+    context.state::<u8>()?;
+    Ok(())
+}
+
+#[test]
+fn an_error_stays_as_public_as_it_was_through_anyhow_and_a_transparent_wrapper() {
+    let registry = registry(tools![closed, wrapping, carrying]);
+    assert_eq!(code(call(&registry, "wrapping", json!({}))), Some(Code::Denied));
+    assert_eq!(
+        violations(call(&registry, "carrying", json!({"is_public": true}))),
+        ["/is_public: is wrong"]
+    );
+    let masked = call(&registry, "carrying", json!({"is_public": false})).unwrap_err();
+    assert_eq!(masked.private_cause(), Some("no state of type `u8` was provided"));
+}

@@ -16,6 +16,7 @@ mod presets;
 mod refiners;
 mod resources;
 mod schemas;
+mod secrets;
 mod serde_agreement;
 mod untagged;
 mod views;

@@ -119,3 +119,24 @@ fn a_tool_can_return_text_and_media() {
     assert_eq!(blocks.iter().filter_map(Block::as_text).collect::<String>(), "ad");
     assert!(call(&registry, "report", json!({"score": 1})).unwrap().content().is_none());
 }
+
+#[test]
+fn mcps_own_result_is_refused_rather_than_taken_for_a_success() {
+    #[derive(Serialize, JsonSchema)]
+    #[serde(rename_all = "camelCase")]
+    struct CallToolResult {
+        content: Vec<String>,
+        is_error: Option<bool>,
+    }
+    /// Is half ported.
+    #[tool(operation = Read, public)]
+    fn ported() -> CallToolResult {
+        CallToolResult { content: Vec::new(), is_error: Some(true) }
+    }
+    assert!(
+        tool_core::Registry::new(tools![ported])
+            .unwrap_err()
+            .to_string()
+            .contains("MCP's own result")
+    );
+}

@@ -1,5 +1,6 @@
 //! Configured and locked inputs.
 
+use tool_core::catalog::{Catalog, diff};
 use tool_core::{Account, Code, Preset, Registry, json, tool, tools};
 
 use crate::{code, holder, outputs, violations};
@@ -104,5 +105,19 @@ fn presets_are_checked_when_the_registry_is_built() {
     assert_eq!(
         Preset::from_toml(&FILE.replace("presets.lock", "presets.locked")).unwrap_err().line(),
         12
+    );
+}
+
+#[test]
+fn a_lock_is_in_the_catalog_by_name_alone_and_dropping_it_weakens_access() {
+    let locked = Catalog::of(&with([Preset::of("mail").lock("subject", "hunter2")]).unwrap());
+    assert!(!locked.to_json().contains("hunter2"));
+    let committed = Catalog::from_json(&locked.to_json()).unwrap();
+    assert!(diff(&committed, &locked).changes.is_empty());
+    let changes = diff(&committed, &Catalog::of(&with([]).unwrap()));
+    assert!(
+        !changes.is_safe()
+            && changes.to_string().contains("mail /inputs/subject: the lock was dropped"),
+        "{changes}"
     );
 }

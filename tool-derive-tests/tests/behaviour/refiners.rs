@@ -107,3 +107,33 @@ async fn a_caller_can_ask_for_the_refined_schema_under_the_same_checks() {
     assert_eq!(ask(&ada, json!({"note": 4})).await, Err(Code::InvalidInput));
     assert_eq!(ask(&ada, json!({"note": 1, "field": "other"})).await, Err(Code::InvalidInput));
 }
+
+/// Has a refiner that must not see a bad table.
+#[tool(operation = Read, public)]
+fn query(
+    #[input(regex(pattern = "^[a-z]+$"))] table: &str,
+    #[input(refine(|_, table| { assert_eq!(table, "notes"); json!({}) }))] column: &str,
+) {
+    let _ = (table, column);
+}
+
+#[tokio::test]
+async fn a_refiner_sees_nothing_that_the_checker_stopped_short_of() {
+    let (registry, ada) = (crate::registry(tools![query]), holder(&[]));
+    let distinct = |count| (0..count).map(|n| format!(r#""x{n}": 1,"#)).collect::<String>();
+    for noise in [r#""x": 1,"#.repeat(60), distinct(49), distinct(50)] {
+        let arguments = format!(r#"{{{noise} "table": "../etc", "column": "a"}}"#);
+        assert_eq!(code(registry.call(&ada, "query", &arguments)), Some(Code::InvalidInput));
+        let refined = registry.request(&ada, "query", &arguments).refined_schema().await;
+        assert_ne!(refined.err().map(|failure| failure.code()), Some(Code::Internal));
+    }
+    assert_eq!(
+        violations(registry.call(
+            &ada,
+            "query",
+            r#"{"x": 1, "x": 1, "table": "notes", "column": "a"}"#
+        ))
+        .len(),
+        2
+    );
+}

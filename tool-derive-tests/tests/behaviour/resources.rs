@@ -180,3 +180,49 @@ fn a_resource_opens_for_a_tool_that_is_the_first_to_want_it() {
     assert_eq!(code(registry.call(&holder(&[]), "step", json!({"fails": false}))), None);
     assert_eq!(*journal.0.lock().unwrap(), ["nested: Ok(())"]);
 }
+
+/// Writes, and then waits for ever.
+#[tool(operation = Write, public)]
+async fn stall(#[context] transaction: &Transaction) {
+    transaction.note("half");
+    std::future::pending().await
+}
+
+/// Only looks, and then waits for ever.
+#[tool(operation = Read, public)]
+async fn stare(#[context] transaction: &Transaction) {
+    transaction.note("look");
+    std::future::pending().await
+}
+
+/// Writes outside any resource, and then waits for ever.
+#[tool(operation = Write, public)]
+async fn wander() {
+    std::future::pending().await
+}
+
+/// Gives up on a nested call, and goes on.
+#[tool(operation = Write, public)]
+async fn impatient(#[context] context: &Context, tool: &str) {
+    let nested = context.call_id_async(tool, json!({}));
+    tokio::time::timeout(std::time::Duration::ZERO, nested).await.unwrap_err();
+}
+
+#[tokio::test]
+async fn a_nested_write_that_is_dropped_half_way_is_not_committed() {
+    let rows = [
+        ("stall", Some(Code::Failed), &["half: Err(Failed)"][..]),
+        ("stare", None, &["look: Ok(())"]),
+        ("wander", None, &[]),
+    ];
+    for (tool, expected, entries) in rows {
+        let journal = Journal::default();
+        let tools = tools![stall, stare, wander, impatient].state(journal.clone());
+        let registry = Registry::builder(tools).resource::<Transaction>().build().unwrap();
+        assert_eq!(
+            code(registry.call_async(&holder(&[]), "impatient", json!({"tool": tool})).await),
+            expected
+        );
+        assert_eq!(*journal.0.lock().unwrap(), entries);
+    }
+}

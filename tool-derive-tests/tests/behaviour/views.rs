@@ -1,5 +1,6 @@
 //! Subsets of a registry, and the three tools that can stand for one.
 
+use tool_core::providers::{Agent, Provider};
 use tool_core::{Account, Code, Registry, json, search, tool, tools};
 
 use crate::{code, holder, outputs, registry};
@@ -100,4 +101,39 @@ async fn a_searchable_view_keeps_each_targets_gate_and_confirmation() {
         Some(Code::InvalidInput)
     );
     assert_eq!(code(view.call(&reader, "clock", ())), Some(Code::UnknownTool));
+}
+
+#[test]
+fn a_demand_for_confirmation_survives_every_order_of_views() {
+    let steps: [fn(&Registry) -> Registry; 3] =
+        [Registry::confirming_destructive, Registry::searchable, |view| view.tagged(&["notes"])];
+    for order in [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]] {
+        let view = order.iter().fold(notes(), |view, step| steps[*step](&view));
+        let erased = view.call(&holder(&["write"]), "call_tool", json!({"tool": "erase_note"}));
+        assert_eq!(code(erased), Some(Code::NeedsConfirmation), "{order:?}");
+    }
+}
+
+#[tokio::test]
+async fn an_agents_approver_is_shown_the_tool_behind_a_searchable_view() {
+    let agent = Agent::new(Provider::Anthropic, notes().searchable(), holder(&["write"]));
+    let agent = agent.ask_before_destructive(async |approval| {
+        (&*approval.tool.id, &*approval.arguments) != ("erase_note", "{}")
+    });
+    let call = json!({"type": "tool_use", "id": "1", "name": "call_tool", "input": {"tool": "erase_note", "arguments": {}}});
+    let messages =
+        agent.answer(json!({"stop_reason": "tool_use", "content": [call]})).await.unwrap();
+    assert!(messages[0].to_string().contains("did not approve"), "{messages:?}");
+}
+
+#[test]
+fn a_tool_that_loses_a_tag_leaves_a_view_and_so_breaks_its_callers() {
+    let tagged = tool_core::catalog::Catalog::of(&notes());
+    let mut plain = tagged.clone();
+    plain.tools.iter_mut().for_each(|tool| tool.tags.clear());
+    assert_eq!(
+        [(&tagged, &plain), (&plain, &tagged)]
+            .map(|(old, new)| tool_core::catalog::diff(old, new).is_safe()),
+        [false, true]
+    );
 }

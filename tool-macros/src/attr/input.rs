@@ -45,6 +45,8 @@ pub struct InputOptions {
     pub rename: Option<LitStr>,
     pub label: Option<Expr>,
     pub is_secret: bool,
+    /// The parameter has `#[input]`, bare or not.
+    pub is_marked: bool,
     pub schema: Option<Path>,
     /// The key, and the operations.
     pub entity: Option<(Ident, Vec<Expr>)>,

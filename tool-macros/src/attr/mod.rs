@@ -21,6 +21,16 @@ struct Keys {
     repeatable: &'static [&'static str],
 }
 
+/// Words of rmcp, serde and schemars, each with ours.
+const FOREIGN: [(&str, &str); 6] = [
+    ("name", "id"),
+    ("name", "rename"),
+    ("title", "label"),
+    ("annotations", "operation"),
+    ("pattern", "regex"),
+    ("schema_with", "schema"),
+];
+
 impl Keys {
     /// Parses `key, key = value, key(...)`, going on after a mistake.
     ///
@@ -66,12 +76,12 @@ impl Keys {
         let key = input.call(Ident::parse_any).map_err(expected)?;
         let name = key.to_string();
         if !self.known.contains(&&*name) {
-            meant.extend(nearest(&name, self.known.iter().copied()).map(str::to_owned));
-            let message = format!(
-                "`{}` has no option `{name}`; {}",
-                self.list,
-                suggestion(&name, self.known)
-            );
+            let ours =
+                FOREIGN.iter().find(|(theirs, ours)| *theirs == name && self.known.contains(ours));
+            let like = ours.map_or(&*name, |(_, ours)| ours);
+            meant.extend(nearest(like, self.known.iter().copied()).map(str::to_owned));
+            let message =
+                format!("`{}` has no option `{name}`; {}", self.list, suggestion(like, self.known));
             return Err(syn::Error::new(key.span(), message));
         }
         if meant.contains(&name) && !self.repeatable.contains(&&*name) {

@@ -114,6 +114,12 @@ impl ToolOptions {
         };
         match &*key.to_string() {
             "operation" => self.operation = Some(operation(&value(key, input, "Read")?)?),
+            "permission" if input.peek2(syn::token::Bracket) => {
+                return Err(syn::Error::new(
+                    key.span(),
+                    "write one string: `\"a, b\"` needs both permissions, and `\"a+b\"` either",
+                ));
+            }
             "permission" => self.permission = Some(expr("\"access content\"")?),
             "access" => self.access = Some(code(1, "|caller| ...")?),
             "gate" => self.gate = Some(code(1, "|caller| ...")?),

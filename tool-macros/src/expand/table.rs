@@ -120,6 +120,7 @@ fn param_row(tool: &Tool, param: &Param, input: &InputOptions, paths: &Paths) ->
     let mut options = Vec::new();
     options.extend((!docs.is_empty()).then(|| quote!(Description(#docs))));
     options.extend(input.label.iter().map(|label| quote!(Label(#label))));
+    options.extend(input.is_marked.then(|| quote!(Marked)));
     options.extend(input.is_secret.then(|| quote!(Secret)));
     options.extend(input.schema.iter().map(|schema| written_schema(quote!(Schema), schema)));
     options.extend(

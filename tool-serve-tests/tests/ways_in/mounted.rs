@@ -106,3 +106,15 @@ async fn an_anonymous_caller_is_not_identified_and_learns_no_header_of_a_hidden_
     let denied = client.modern(call(1, "hidden", json!({"region": "north"})));
     assert!(denied.status == 401 && !denied.text.contains("Region"), "{denied:?}");
 }
+
+#[tokio::test]
+async fn run_inside_a_runtime_fails_without_a_panic() {
+    use tool_serve::clap::{Args, Command, FromArgMatches};
+    use tool_serve::cli::Commands;
+
+    let matches =
+        Commands::augment_args(Command::new("program")).get_matches_from(["program", "list"]);
+    let code =
+        tool_serve::App::new(tools![patient]).run(Commands::from_arg_matches(&matches).unwrap());
+    assert_eq!(code, std::process::ExitCode::FAILURE);
+}

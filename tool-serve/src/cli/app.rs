@@ -118,6 +118,13 @@ impl App {
 
     /// Runs a command on a runtime of its own.
     pub fn run(self, commands: Commands) -> ExitCode {
+        if tokio::runtime::Handle::try_current().is_ok() {
+            let remedy = "remove `#[tokio::main]`, or await `App::run_async`";
+            return exit_code(Err(Stop(
+                Exit::Failure,
+                format!("this program runs tokio already; {remedy}"),
+            )));
+        }
         let mut runtime = match commands.command.wants_every_core() {
             true => tokio::runtime::Builder::new_multi_thread(),
             false => tokio::runtime::Builder::new_current_thread(),

@@ -25,7 +25,7 @@ pub struct Options {
     #[arg(long = "as", value_name = "NAME", global = true)]
     pub(super) account: Option<String>,
     /// Give the caller a permission; repeatable
-    #[arg(long, value_name = "PERMISSION", global = true)]
+    #[arg(long, value_name = "PERMISSION", global = true, value_delimiter = ',')]
     pub(super) grant: Vec<String>,
     /// Read permissions, roles and accounts from this TOML file
     #[arg(long, value_name = "FILE", global = true)]
@@ -154,6 +154,9 @@ pub struct Run {
     /// list. A later input overrides one from an earlier JSON object.
     #[arg(long, short, value_name = "INPUT")]
     pub(super) input: Vec<String>,
+    /// Inputs without their --input, such as name=value. They come after those with it
+    #[arg(value_name = "INPUT")]
+    pub(super) bare_input: Vec<String>,
     /// Print the result as JSON, failures too
     #[arg(long)]
     pub(super) json: bool,

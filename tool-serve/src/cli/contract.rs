@@ -51,7 +51,12 @@ pub(super) async fn schema(mut program: Program, schema: &Schema) -> Ended {
             &json!({"tools": tools.map(|tool| mcp_tool(&host, tool)).collect::<Vec<_>>()}),
         )?,
         (Format::Openapi, _) => terminal::print_json(&openapi(&host, tools))?,
-        _ => terminal::print_data(tools.cloned().collect::<Catalog>().to_json().trim_end())?,
+        _ => {
+            // The whole catalog also names locked inputs, which are not a caller's to know.
+            let catalog =
+                if is_filtered { tools.cloned().collect() } else { Catalog::of(&host.registry) };
+            terminal::print_data(catalog.to_json().trim_end())?;
+        }
     }
     Ok(Exit::Success)
 }

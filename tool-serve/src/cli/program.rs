@@ -103,6 +103,11 @@ impl Program {
         let permission = registry.definition(tool).and_then(|tool| tool.access.permission.as_ref());
         let caller = self.caller.name().map_or("anonymous".into(), |name| format!("`{name}`"));
         let Some(permission) = permission.filter(|wanted| !wanted.is_held_by(&self.caller)) else {
+            if registry.definition(tool).is_some_and(|tool| tool.access.needs_user) {
+                return format!(
+                    "the caller is {caller}; choose with `--as NAME` one to whom the program's `App::identify` gives a user"
+                );
+            }
             return format!(
                 "the caller is {caller}; choose another with `--as NAME`, or add permissions with `--grant`"
             );

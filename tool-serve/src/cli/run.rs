@@ -37,7 +37,9 @@ pub(super) async fn run(mut program: Program, run: Run) -> Ended {
                 terminal::error(&failure.to_string());
             }
             match failure.code() {
-                Code::Denied => terminal::note(&program.denial_hint(&registry, &run.id)),
+                Code::Denied if !failure.started() => {
+                    terminal::note(&program.denial_hint(&registry, &run.id))
+                }
                 Code::NeedsConfirmation => terminal::note("add `--yes` to confirm it"),
                 Code::UnknownTool => terminal::note("`list` shows every tool"),
                 _ => {}
@@ -54,9 +56,13 @@ fn holds_handle(json: &str) -> bool {
 async fn call(program: &Program, registry: &Registry, run: &Run) -> CallResult {
     // A caller who will be turned away has no input read; the gate does the turning away.
     let tool = registry.describe(&program.caller, &run.id).await.ok();
-    let arguments = tool
-        .as_ref()
-        .map(|tool| input::arguments(&run.input, tool, registry.limits().argument_bytes));
+    let arguments = tool.as_ref().map(|tool| {
+        input::arguments(
+            &[&*run.input, &run.bare_input].concat(),
+            tool,
+            registry.limits().argument_bytes,
+        )
+    });
     let arguments = arguments.transpose()?.unwrap_or_default();
     let host = program.host(registry.clone()).timeout(run.timeout.map(Duration::from_secs));
     let mut invocation =

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow};
 use clap::Args;
+use clap::builder::UnknownArgumentValueParser;
 use serde_json::json;
 use tokio::net::TcpListener;
 
@@ -18,6 +19,8 @@ pub struct Serve {
     /// The address and port to listen on
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:8080")]
     bind: String,
+    #[arg(long, hide = true, value_parser = UnknownArgumentValueParser::suggest_arg("--bind"))]
+    port: Option<String>,
     /// Also answer to this Host header; repeatable
     #[arg(long, value_name = "HOST")]
     allow_host: Vec<String>,
@@ -80,9 +83,9 @@ impl JwtFlags {
 
 pub(super) async fn serve(mut program: Program, flags: Serve) -> Ended {
     let stop = stop_signal()?;
-    let listener = TcpListener::bind(&flags.bind)
-        .await
-        .with_context(|| format!("cannot listen on {}", flags.bind))?;
+    let listener = TcpListener::bind(&flags.bind).await.with_context(|| {
+        format!("cannot listen on {} (an address is like 127.0.0.1:8080)", flags.bind)
+    })?;
     let address = listener.local_addr()?;
     let server = server(&mut program, &flags, address).await?;
     terminal::note(&format!("listening on http://{address}"));

@@ -4,7 +4,7 @@
 //! resources, hand it those two requests:
 //!
 //! ```
-//! use tool_serve::mcp::Handler;
+//! use tool_serve::mcp::{Handler, Stdio, serve_lines};
 //! use tool_serve::mcp::rmcp::{self, ErrorData, RoleServer, ServerHandler, model::*, service::RequestContext};
 //!
 //! struct Shop {
@@ -31,6 +31,13 @@
 //!     ) -> Result<CallToolResponse, ErrorData> {
 //!         self.tools.call_tool(call, context).await
 //!     }
+//! }
+//!
+//! async fn serve(registry: tool_core::Registry) -> std::io::Result<()> {
+//!     // Unlike rmcp's `stdio()`, this keeps what a tool prints out of the protocol.
+//!     let (Stdio { input, output }, limits) = (Stdio::take()?, *registry.limits());
+//!     let shop = Shop { tools: Handler::new(registry, tool_core::Account::named("agent")) };
+//!     serve_lines(shop, input, output, &limits, std::future::pending()).await
 //! }
 //! ```
 
