@@ -47,6 +47,7 @@ mod entity;
 mod files;
 mod gate;
 mod json;
+mod listing;
 #[cfg(feature = "providers")]
 pub mod providers;
 mod registry;
@@ -69,14 +70,15 @@ pub use serde_json::{self, Value, json};
 pub use tool_core_macros::tool;
 
 pub use crate::access::{Access, Account, Permission, PermissionError, Policy, PolicyError};
-pub use crate::call::{Call, Cancellation, Context, Progress, Resource};
+pub use crate::call::{AuditEvent, Call, Cancellation, Context, Hook, Progress, Resource};
 pub use crate::check::{Checker, Limits, SchemaError, Violation};
 pub use crate::definition::{AccessRule, Definition, EntityRule, Operation};
 pub use crate::entity::{Entity, EntityInput, Handle, Handled};
 #[cfg(feature = "toml")]
 pub use crate::files::FileError;
-pub use crate::gate::{Arguments, AuditEvent, Hook, Request};
-pub use crate::registry::{BuildError, Listed, Preset, Registry, RegistryBuilder, search};
+pub use crate::gate::{Arguments, Request};
+pub use crate::listing::{Listed, search};
+pub use crate::registry::{BuildError, Preset, Registry, RegistryBuilder};
 pub use crate::result::{
     Block, CallResult, Category, Code, Content, Failure, Outcome, Output, Outputs, PublicError,
     Success, ToolError, result_json,

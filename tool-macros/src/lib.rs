@@ -9,6 +9,7 @@ mod errors;
 mod expand;
 mod fallback;
 mod model;
+mod query;
 mod signature;
 mod syntax;
 mod tokens;
@@ -33,10 +34,14 @@ fn expand_tool(options: TokenStream, item: TokenStream) -> TokenStream {
     let options = attr::ToolOptions::parse(options, proc_macro2::Span::call_site(), &mut errors);
     let mut output = match syn::parse2(item.clone()) {
         Ok(Item::Function(function)) => {
-            expand::function(&model::free_function(options, *function, &mut errors))
+            let mut function = model::free_function(options, *function, &mut errors);
+            function.tool.iter_mut().for_each(|tool| validate::tool(tool, &mut errors));
+            expand::function(&function)
         }
         Ok(Item::Impl(block)) => {
-            expand::impl_block(&model::impl_block(options, *block, &mut errors))
+            let mut block = model::impl_block(options, *block, &mut errors);
+            validate::impl_block(&mut block, &mut errors);
+            expand::impl_block(&block)
         }
         Err(error) => {
             errors.push(error);

@@ -11,7 +11,6 @@ use crate::docs::{Docs, Text};
 use crate::errors::{Errors, suggestion};
 use crate::signature::{Param, take_params};
 use crate::syntax::{Function, Impl};
-use crate::validate;
 
 pub struct Tool {
     pub options: ToolOptions,
@@ -44,6 +43,8 @@ pub struct ImplBlock {
     pub block: Impl,
     pub krate: Option<Path>,
     pub tools: Vec<Tool>,
+    /// Its methods are tools, rather than its `invoke`.
+    pub is_service: bool,
     pub has_check_access: bool,
 }
 
@@ -67,8 +68,7 @@ pub fn free_function(
         return FreeFunction { function, tool: None };
     }
     let id = function.sig.ident.unraw().to_string();
-    let mut tool = Tool::new(options, id, &mut function, errors);
-    validate::tool(&mut tool, errors);
+    let tool = Tool::new(options, id, &mut function, errors);
     FreeFunction { function, tool: Some(tool) }
 }
 
@@ -86,29 +86,9 @@ pub fn impl_block(options: ToolOptions, mut block: Impl, errors: &mut Errors) ->
         errors.at(options.span, "in an impl whose methods are tools, options go on each method; write a bare `#[tool]` here");
     } else if !is_service && has_invoke {
         tools.extend(invoke_tool(options, &mut block, errors));
-    } else if !is_service {
-        validate::report_no_tools(&mut block, errors);
-    }
-    let misspelt = validate::checks_are_heard(&mut block, is_service, errors);
-    for tool in &mut tools {
-        tool.is_broken |= misspelt;
-        validate::tool(tool, errors);
-    }
-    validate::distinct_ids(&tools, errors);
-    // A helper attribute on a method that is no tool would bring rustc's own, unhelpful error.
-    for method in block.methods() {
-        if let Some(stray) = validate::stray_helper(&method.sig) {
-            if !tools.is_empty() {
-                errors.on(
-                    stray,
-                    "this method is not a tool; give it `#[tool(...)]`, or remove this attribute",
-                );
-            }
-            take_params(&mut method.sig, &mut Errors::default());
-        }
     }
     let has_check_access = block.methods().any(|method| method.sig.ident == "check_access");
-    ImplBlock { block, krate, tools, has_check_access }
+    ImplBlock { block, krate, tools, is_service, has_check_access }
 }
 
 fn take_tool_attribute(method: &mut Function, errors: &mut Errors) -> Option<ToolOptions> {

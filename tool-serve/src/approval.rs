@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 use tool_core::{Failure, StoreKey};
 
 use crate::invocation::Invocation;
-use crate::shared::unreachable_store;
+use crate::store::unreachable_store;
 
 /// How long somebody has to answer.
 pub(crate) const LIFETIME: Duration = Duration::from_secs(300);

@@ -45,10 +45,10 @@ pub mod mcp;
 mod progress;
 #[cfg(any(feature = "cli", feature = "http"))]
 mod schema_table;
-#[cfg(any(feature = "http", feature = "mcp"))]
-mod shared;
 #[cfg(any(feature = "cli", feature = "http"))]
 mod shell;
+#[cfg(any(feature = "http", feature = "mcp"))]
+mod store;
 
 #[cfg(feature = "cli")]
 pub use clap;

@@ -5,14 +5,11 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
-use serde_json::Value;
-
 use super::{Cancellation, Resource, Scope};
 use crate::access::Account;
 use crate::definition::Definition;
-use crate::gate::Request;
 use crate::registry::{Entry, Registry};
-use crate::result::{CallResult, Code, Failure, ToolError};
+use crate::result::{Code, Failure, ToolError};
 
 /// How far a tool has come.
 #[derive(Clone, Debug, PartialEq)]
@@ -170,40 +167,5 @@ impl Context {
         let is_cancelled =
             self.controls.cancellation.as_ref().is_some_and(Cancellation::is_cancelled);
         is_cancelled.then(|| Failure::new(Code::Cancelled, "the call was cancelled"))
-    }
-
-    /// Calls another tool through the gate, as the same caller and with the same resources.
-    ///
-    /// `tool` is its function, such as `publish` or `Shop::refund`, so a rename fails to compile.
-    /// The call inherits no approval. Like [`Registry::call`], this does not wait.
-    pub fn call<F: 'static>(&self, tool: F, arguments: Value) -> CallResult {
-        self.call_id(self.id_of(tool)?, arguments)
-    }
-
-    /// Like [`call`](Self::call), and for `async` tools too.
-    pub fn call_async<F: 'static>(
-        &self,
-        tool: F,
-        arguments: Value,
-    ) -> impl Future<Output = CallResult> + Send {
-        let id = self.id_of(tool);
-        async move { self.call_id_async(id?, arguments).await }
-    }
-
-    /// Like [`call`](Self::call), for a tool that has no function of its own, such as a derived one.
-    pub fn call_id(&self, id: &str, arguments: Value) -> CallResult {
-        Request::nested(self, id, arguments).send()
-    }
-
-    /// Like [`call_id`](Self::call_id), and for `async` tools too.
-    pub async fn call_id_async(&self, id: &str, arguments: Value) -> CallResult {
-        Box::pin(Request::nested(self, id, arguments).send_async()).await
-    }
-
-    fn id_of<F: 'static>(&self, _: F) -> Result<&str, Failure> {
-        let id = self.registry.settings().ids_by_function.get(&TypeId::of::<F>());
-        let unknown =
-            || Failure::internal(format!("`{}` is not a tool of this registry", type_name::<F>()));
-        id.map(String::as_str).ok_or_else(unknown)
     }
 }

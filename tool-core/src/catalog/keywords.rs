@@ -82,10 +82,6 @@ fn properties(schema: &Object) -> impl Iterator<Item = (&String, &Value)> {
     schema.get("properties").and_then(Value::as_object).into_iter().flatten()
 }
 
-fn number(value: &Value) -> Option<Number> {
-    Number::from_serde(value.as_number()?)
-}
-
 /// The type of value that a keyword has a say over, if it is only one.
 fn subject_of(keyword: &str) -> Option<&'static str> {
     Some(match keyword {
@@ -105,7 +101,7 @@ fn subject_of(keyword: &str) -> Option<&'static str> {
 
 /// Whether the inner schema's own rules imply one of the outer's. `None` for other keywords.
 fn implies(inner: &Object, keyword: &str, wanted: &Value) -> Option<bool> {
-    let order = |own: &str| Some(number(inner.get(own)?)?.compare(number(wanted)?));
+    let order = |own: &str| Some(Number::of(inner.get(own)?)?.compare(Number::of(wanted)?));
     let is = |own: &str, test: fn(Ordering) -> bool| order(own).is_some_and(test);
     Some(match keyword {
         "type" => {
@@ -123,8 +119,8 @@ fn implies(inner: &Object, keyword: &str, wanted: &Value) -> Option<bool> {
         "maxLength" | "maxItems" | "maxProperties" => is(keyword, Ordering::is_le),
         "multipleOf" => inner
             .get(keyword)
-            .and_then(number)
-            .zip(number(wanted))
+            .and_then(Number::of)
+            .zip(Number::of(wanted))
             .is_some_and(|(own, step)| own.is_multiple_of(step)),
         "uniqueItems" if *wanted == false => true,
         "uniqueItems" | "pattern" | "format" | "enum" | "const" | "contentEncoding"

@@ -285,10 +285,6 @@ fn names(list: &Value) -> Option<Vec<String>> {
     list.as_array()?.iter().map(|name| name.as_str().map(str::to_owned)).collect()
 }
 
-fn number(value: &Value) -> Option<Number> {
-    Number::from_serde(value.as_number()?)
-}
-
 fn types(value: &Value) -> Built<Types> {
     let names = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
     names.iter().try_fold(Types::NONE, |types, name| match name.as_str().and_then(Types::named) {
@@ -300,7 +296,7 @@ fn types(value: &Value) -> Built<Types> {
 fn counts(schema: &Object, min: &str, max: &str) -> Built<Counts> {
     let read = |keyword| {
         typed(schema, keyword, "a whole number from 0 up", |value| {
-            u64::try_from(number(value)?.as_integer()?).ok()
+            u64::try_from(Number::of(value)?.as_integer()?).ok()
         })
     };
     Ok(Counts { min: read(min)?.unwrap_or(0), max: read(max)?.unwrap_or(u64::MAX) })
@@ -311,9 +307,9 @@ fn number_rules(schema: &Object) -> Built<NumberRules> {
     let type_range = rust_format.and_then(range_of_rust_format);
     let tightest = |inclusive, exclusive, of_type: Option<Number>, tighter: Ordering| {
         let candidates = [
-            (typed(schema, inclusive, "a number", number)?, false),
+            (typed(schema, inclusive, "a number", Number::of)?, false),
             (of_type, false),
-            (typed(schema, exclusive, "a number", number)?, true),
+            (typed(schema, exclusive, "a number", Number::of)?, true),
         ];
         let bounds = candidates
             .into_iter()
@@ -321,7 +317,7 @@ fn number_rules(schema: &Object) -> Built<NumberRules> {
         let keep = |held: Bound, next: Bound| held.limit.compare(next.limit) == tighter;
         Built::Ok(bounds.reduce(|held, next| if keep(held, next) { held } else { next }))
     };
-    let positive = |value| number(value).filter(|n| n.compare(Number::Integer(0)).is_gt());
+    let positive = |value| Number::of(value).filter(|n| n.compare(Number::Integer(0)).is_gt());
     Ok(NumberRules {
         min: tightest("minimum", "exclusiveMinimum", type_range.map(|r| r.0), Ordering::Greater)?,
         max: tightest("maximum", "exclusiveMaximum", type_range.map(|r| r.1), Ordering::Less)?,

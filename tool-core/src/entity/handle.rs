@@ -1,7 +1,6 @@
 //! An entity on its way from one call to the next.
 
 use std::borrow::Cow;
-use std::cell::{Cell, RefCell};
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Mutex};
 
@@ -11,6 +10,7 @@ use serde::ser::{Error, SerializeMap};
 use serde::{Serialize, Serializer};
 
 use super::Entity;
+use crate::result::Minted;
 use crate::schema::mark;
 use crate::sync::lock;
 use crate::text::cut;
@@ -46,46 +46,6 @@ pub(crate) struct Lease {
     pub(crate) changed: Mutex<Option<serde_json::Result<Vec<u8>>>>,
 }
 
-/// A new handle in a tool's outputs, not stored yet.
-pub(crate) struct Minted {
-    pub(crate) kind: &'static str,
-    pub(crate) token: String,
-    pub(crate) entity: Vec<u8>,
-}
-
-thread_local! {
-    /// While a tool's outputs are being serialized on this thread, how many handles they hold.
-    static COUNT: Cell<Option<usize>> = const { Cell::new(None) };
-    static MINTED: RefCell<Vec<Minted>> = const { RefCell::new(Vec::new()) };
-}
-
-/// Collects the handles that `Serialize` mints, which has no other way to reach the call.
-pub(crate) struct Minting {
-    outer_count: Option<usize>,
-}
-
-impl Minting {
-    #[inline]
-    pub(crate) fn begin() -> Self {
-        Self { outer_count: COUNT.replace(Some(0)) }
-    }
-
-    /// The handles so far, if there are any.
-    #[inline]
-    pub(crate) fn take(&self) -> Option<Vec<Minted>> {
-        let count = COUNT.replace(Some(0)).filter(|count| *count > 0)?;
-        Some(MINTED.with_borrow_mut(|all| all.split_off(all.len() - count)))
-    }
-}
-
-impl Drop for Minting {
-    #[inline]
-    fn drop(&mut self) {
-        self.take();
-        COUNT.set(self.outer_count);
-    }
-}
-
 impl<E: Handled> Handle<E> {
     /// Gives the entity a new handle when it is returned.
     pub fn new(entity: E) -> Self {
@@ -99,9 +59,7 @@ impl<E: Handled> Handle<E> {
     fn mint(&self) -> Result<String, String> {
         let token = format!("{HANDLE_PREFIX}{}", uuid::Uuid::new_v4().simple());
         let entity = serde_json::to_vec(&self.entity).map_err(|error| error.to_string())?;
-        let minted = Minted { kind: E::KIND, token: token.clone(), entity };
-        COUNT.set(Some(1 + COUNT.get().ok_or("a handle serializes only as a tool's output")?));
-        MINTED.with_borrow_mut(|all| all.push(minted));
+        Minted { kind: E::KIND, token: token.clone(), entity }.collect()?;
         Ok(token)
     }
 }

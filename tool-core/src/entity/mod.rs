@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 
 pub(crate) use self::erased::AnyEntity;
 pub use self::erased::{EntityType, HandleCodec};
-pub(crate) use self::handle::{HANDLE_PREFIX, Lease, Minted, Minting};
+pub(crate) use self::handle::{HANDLE_PREFIX, Lease};
 pub use self::handle::{Handle, Handled};
 pub use self::input::{EntityInput, Loaded};
 use crate::access::Access;

@@ -3,9 +3,20 @@
 use super::Options;
 use crate::access::{Access, Account, Permission};
 use crate::call::{Call, Context};
-use crate::registry::Entry;
+use crate::registry::{Entry, Registry};
 use crate::result::{Code, Failure, ToolError};
 use crate::sync::{catch, now};
+use crate::text::{cut, suggestion};
+
+/// Suggests only what the caller would be shown anyway.
+#[cold]
+pub(crate) fn unknown_tool(registry: &Registry, tool: &str, account: &Account) -> Failure {
+    let shown = registry
+        .entries()
+        .filter(|entry| entry.gate.is_none() && check_standing(entry, account).is_ok());
+    let near = suggestion(tool, shown.map(|entry| &*entry.definition.id));
+    Failure::new(Code::UnknownTool, format!("there is no tool `{}`{near}", cut(tool)))
+}
 
 /// Why step 2 said no. A listing drops it unworded.
 pub(crate) enum Refusal<'a> {

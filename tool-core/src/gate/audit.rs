@@ -1,55 +1,16 @@
-//! Hooks around a call, and the record of each one.
+//! Asks the hooks before a call, and records each one.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::{Goal, Request};
 use crate::access::Account;
-use crate::call::{Call, Context};
+use crate::call::{AuditEvent, Call, Context};
 use crate::registry::Registry;
-use crate::result::{CallResult, Category, Code, Failure, Outputs, ToolError};
+use crate::result::{CallResult, Category, Code, Failure};
 use crate::sync::catch;
 use crate::text::cut;
 
 const TARGET: &str = "tool_core::audit";
-
-/// Code around every call. It can observe, refuse or redact, and has no way to grant.
-pub trait Hook: Send + Sync + 'static {
-    /// Runs once the caller has passed every access rule. An error refuses the call.
-    fn before(&self, call: &Call<'_>) -> Result<(), ToolError> {
-        let _ = call;
-        Ok(())
-    }
-
-    /// Runs on the outputs before they are checked, so the result must still fit their schema.
-    fn redact(&self, call: &Call<'_>, outputs: &mut Outputs) {
-        let _ = (call, outputs);
-    }
-
-    /// Runs after every call, also one that was denied or dropped.
-    fn audit(&self, event: &AuditEvent<'_>) {
-        let _ = event;
-    }
-}
-
-/// Who called what, and how it ended. It holds no argument values.
-///
-/// It is also logged at `info`, with the target `tool_core::audit`.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct AuditEvent<'a> {
-    /// The caller, with their tenant.
-    pub account: &'a Account,
-    /// The tool's id, or the name that was asked for if there is no such tool.
-    pub tool: &'a str,
-    /// `allowed` if the tool was started, `denied` for a failure of access, and otherwise `refused`.
-    pub decision: &'static str,
-    /// How it failed, if it did.
-    pub code: Option<Code>,
-    /// How long it took.
-    pub duration: Duration,
-    /// Whether another tool made the call.
-    pub is_nested: bool,
-}
 
 #[inline]
 pub(super) fn before(call: &Call<'_>) -> Result<(), Failure> {

@@ -1,10 +1,9 @@
 //! Limits on how long a call takes and on how many are in flight.
 
-use std::collections::HashMap;
 use std::future::poll_fn;
 use std::pin::Pin;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
 use std::task::{Poll, Waker};
 use std::time::{Duration, Instant};
 
@@ -12,6 +11,7 @@ use futures_timer::Delay;
 use tracing::Span;
 
 use crate::call::{Cancellation, Context};
+use crate::registry::InFlight;
 use crate::result::{CallResult, Code, Failure};
 use crate::sync::{catch, lock};
 
@@ -77,10 +77,6 @@ impl Drop for Alarms {
     }
 }
 
-/// How many calls each tool and each account has in flight.
-#[derive(Default)]
-pub(crate) struct InFlight(Mutex<HashMap<String, usize>>);
-
 /// One call's place among those in flight, held until its work has really ended.
 pub(super) struct Slot {
     counts: Arc<InFlight>,
@@ -107,7 +103,7 @@ fn count_in(
         per_account.map(|limit| (context.account().key_or_shared(), limit, "you have")),
     ];
     let in_flight = &context.registry.settings().in_flight;
-    let mut counts = lock(&in_flight.0);
+    let mut counts = lock(in_flight);
     for (key, limit, who) in limits.iter().flatten() {
         if counts.get(key).unwrap_or(&0) >= limit {
             let message =
@@ -124,7 +120,7 @@ fn count_in(
 
 impl Drop for Slot {
     fn drop(&mut self) {
-        let mut counts = lock(&self.counts.0);
+        let mut counts = lock(&self.counts);
         for key in self.keys.drain(..) {
             if let Some(count @ 2..) = counts.remove(&key) {
                 counts.insert(key, count - 1);

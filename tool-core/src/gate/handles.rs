@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::entities::Entities;
 use crate::call::{Context, Scope};
-use crate::entity::{AnyEntity, EntityType, Lease, Minted};
+use crate::entity::{AnyEntity, EntityType, Lease};
 use crate::json::Tape;
-use crate::result::{Code, Failure};
+use crate::result::{Code, Failure, Minted};
 use crate::store::StoreKey;
 use crate::sync::lock;
 

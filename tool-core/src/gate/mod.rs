@@ -6,19 +6,20 @@ mod audit;
 mod bounds;
 mod confirmation;
 mod entities;
-mod finish;
+mod given;
 mod handles;
+mod nested;
 mod outputs;
 mod refine;
 mod request;
+mod resources;
 
 use std::pin::pin;
 use std::sync::atomic::Ordering;
 
 use self::arguments::Read;
-pub use self::audit::{AuditEvent, Hook};
-pub(crate) use self::bounds::InFlight;
-pub use self::request::{Arguments, Request};
+pub use self::given::Arguments;
+pub use self::request::Request;
 use self::request::{Goal, Options};
 use crate::call::{Call, Context};
 use crate::result::CallResult;
@@ -40,7 +41,7 @@ async fn pass(mut request: Request<'_>) -> CallResult {
         bounds::within_bounds(&context, &span, request.has_returned, steps).await
     };
     if context.scope.get().is_some() {
-        result = Box::pin(finish::finish(&mut context, result)).await;
+        result = Box::pin(resources::finish(&mut context, result)).await;
     }
     drop(slot);
     let started = *context.started.get_mut();
@@ -71,7 +72,7 @@ async fn steps(
     admission::check_requirements(context, options)?;
     *slot = bounds::take_slot(context)?;
     if !entry.resources.is_empty() {
-        Box::pin(finish::open_resources(context)).await?;
+        Box::pin(resources::open(context)).await?;
     }
 
     // 4. Arguments: presets, then each input refined, converted, validated and loaded.

@@ -1,60 +1,19 @@
 //! A call on its way to the gate.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use super::{arguments, pass};
+use super::admission::unknown_tool;
+use super::{Arguments, arguments, pass};
 use crate::access::Account;
 use crate::call::{Cancellation, Context, Controls, Progress};
 use crate::definition::Definition;
 use crate::registry::Registry;
 use crate::result::{CallResult, Failure};
 use crate::sync::now;
-
-/// A call's arguments: JSON text or bytes, a [`Value`], or `()` for none.
-///
-/// Text is the fast way, and is not looked at until the caller has passed step 2.
-pub struct Arguments<'a>(pub(crate) Cow<'a, [u8]>);
-
-impl<'a> From<&'a [u8]> for Arguments<'a> {
-    fn from(json: &'a [u8]) -> Self {
-        Self(json.into())
-    }
-}
-
-impl<'a> From<&'a str> for Arguments<'a> {
-    fn from(json: &'a str) -> Self {
-        json.as_bytes().into()
-    }
-}
-
-impl<'a> From<&'a String> for Arguments<'a> {
-    fn from(json: &'a String) -> Self {
-        json.as_bytes().into()
-    }
-}
-
-impl From<&Value> for Arguments<'_> {
-    fn from(value: &Value) -> Self {
-        Self(value.to_string().into_bytes().into())
-    }
-}
-
-impl From<Value> for Arguments<'_> {
-    fn from(value: Value) -> Self {
-        Self::from(&value)
-    }
-}
-
-impl From<()> for Arguments<'_> {
-    fn from((): ()) -> Self {
-        Self::from("")
-    }
-}
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) enum Goal {
@@ -89,9 +48,47 @@ pub struct Request<'a> {
     pub(super) has_returned: Option<&'a AtomicBool>,
 }
 
+impl Registry {
+    /// Calls a tool through the gate, without waiting.
+    ///
+    /// An `async` tool is refused, and so is a call that would have to wait for a loader or a
+    /// resource: use [`call_async`](Self::call_async) for those.
+    #[inline]
+    pub fn call<'a>(
+        &'a self,
+        account: &'a Account,
+        tool: &'a str,
+        arguments: impl Into<Arguments<'a>>,
+    ) -> CallResult {
+        self.request(account, tool, arguments).send()
+    }
+
+    /// Calls any tool through the gate, on any executor. A plain `fn` runs where this is polled.
+    #[inline]
+    pub fn call_async<'a>(
+        &'a self,
+        account: &'a Account,
+        tool: &'a str,
+        arguments: impl Into<Arguments<'a>>,
+    ) -> impl Future<Output = CallResult> + Send + 'a {
+        self.request(account, tool, arguments).send_async()
+    }
+
+    /// Starts a call that has options. `tool` is an id or a portable name.
+    #[inline]
+    pub fn request<'a>(
+        &'a self,
+        account: &'a Account,
+        tool: &'a str,
+        arguments: impl Into<Arguments<'a>>,
+    ) -> Request<'a> {
+        Request::new(self, account, tool, arguments.into())
+    }
+}
+
 impl<'a> Request<'a> {
     #[inline]
-    pub(crate) fn new(
+    pub(super) fn new(
         registry: &'a Registry,
         account: &'a Account,
         tool: &'a str,
@@ -108,14 +105,6 @@ impl<'a> Request<'a> {
             controls,
             has_returned: None,
         }
-    }
-
-    pub(crate) fn nested(parent: &'a Context, tool: &'a str, arguments: Value) -> Self {
-        // Progress must only rise, and a key names one request, so neither is passed on.
-        let controls =
-            Controls { progress: None, idempotency_key: None, ..parent.controls.clone() };
-        let request = Self::new(&parent.registry, &parent.account, tool, arguments.into());
-        Self { parent: Some(parent), controls, ..request }
     }
 
     /// Turns conversion off, so that only values that fit the schema pass.
@@ -221,7 +210,7 @@ impl<'a> Request<'a> {
         let registry = self.registry;
         let index = registry
             .index_of(self.tool)
-            .ok_or_else(|| registry.unknown_tool(self.tool, self.account))?;
+            .ok_or_else(|| unknown_tool(registry, self.tool, self.account))?;
         if registry.entry(index).forwards_to.is_none() {
             Ok((registry, index))
         } else {
@@ -241,7 +230,7 @@ impl<'a> Request<'a> {
             let (tool, inner) =
                 arguments::forwarded(&outer, &self.arguments.0, self.options.exact)?;
             index =
-                behind.index_of(&tool).ok_or_else(|| behind.unknown_tool(&tool, self.account))?;
+                behind.index_of(&tool).ok_or_else(|| unknown_tool(behind, &tool, self.account))?;
             (registry, self.arguments.0) = (behind, inner.into());
         }
         Ok((registry, index))

@@ -13,6 +13,10 @@ pub(crate) enum Number {
 }
 
 impl Number {
+    pub(crate) fn of(value: &serde_json::Value) -> Option<Self> {
+        Self::from_serde(value.as_number()?)
+    }
+
     pub(crate) fn from_serde(number: &serde_json::Number) -> Option<Self> {
         number.as_i128().map(Self::Integer).or_else(|| number.as_f64().map(Self::Float))
     }

@@ -140,8 +140,8 @@ impl Dialect {
 
     fn project_at(self, schema: &mut Value, path: &str) -> Result<(), String> {
         let place = if path.is_empty() { "its input".to_owned() } else { format!("`{path}`") };
-        if schema.is_boolean() && self != Self::Loose {
-            *schema = if *schema == true { json!({}) } else { json!({"not": {}}) };
+        if self != Self::Loose {
+            crate::schema::walk::spell_out(schema);
         }
         let Some(object) = schema.as_object_mut() else { return Ok(()) };
         if has_type(object, "array") {

@@ -4,18 +4,17 @@ use std::any::TypeId;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::inputs::{self, Fallback};
+use super::fallbacks::Fallback;
 use super::known::Known;
 use super::outputs::{self, Returns};
 use super::preset::Presets;
-use super::{Registry, Settings, needs, rules};
+use super::{Registry, Settings, Stage, inputs, needs, rules, stages};
 use crate::access::Access;
 use crate::check::Compiled;
 use crate::definition::Definition;
-use crate::entity::EntityType;
 use crate::result::ToolError;
 use crate::text::in_words;
-use crate::tool::{Callback, Prepare, Refiner, Shared, Tool};
+use crate::tool::{Callback, Prepare, Shared, Tool};
 
 pub(crate) struct Entry {
     pub(crate) definition: Arc<Definition>,
@@ -40,13 +39,6 @@ pub(crate) struct Entry {
     pub(crate) forwards_to: Option<Registry>,
 }
 
-pub(crate) struct Stage {
-    pub(crate) input: String,
-    pub(crate) refiner: Option<Refiner>,
-    pub(crate) entity: Option<EntityType>,
-    pub(crate) operations: Vec<&'static str>,
-}
-
 impl Entry {
     pub(super) fn build(
         tool: Tool,
@@ -66,7 +58,7 @@ impl Entry {
         let mut access = rules::access_rule(&declared, &mut faults);
         access.signed_in = settings.demands_sign_in && !access.public;
         access.needs_user = user_type.is_some();
-        let stages = inputs::stages(&declared, &mut faults);
+        let stages = stages::in_order(&declared, &mut faults);
         let inputs = inputs::build(&declared, presets, known, &mut faults);
         let returns = outputs::build(&declared.output, known)
             .map_err(|cause| faults.push(format!("its output schema: {cause}")));

@@ -3,24 +3,15 @@
 use schemars::SchemaGenerator;
 use serde_json::{Map, Value, json};
 
-use super::Stage;
+use super::fallbacks::{Fallback, apply_presets, property};
 use super::known::Known;
-use super::preset::{Presets, convert};
+use super::preset::Presets;
 use crate::check::{Compiled, compile};
 use crate::schema::{self, Direction, mark, walk};
-use crate::text::suggestion;
 use crate::tool::{Declared, Input, SchemaFn, Source};
 
 /// Unless the tool says otherwise. Each is a copy, so a short id repeated could fill the memory.
 const MAX_ENTITIES: u32 = 1000;
-
-/// The value that an input has when the call gives none.
-pub(crate) struct Fallback {
-    pub(crate) input: String,
-    pub(crate) value: Value,
-    /// The call may not give one.
-    pub(crate) is_locked: bool,
-}
 
 pub(super) struct Inputs {
     pub(super) compiled: Compiled,
@@ -170,90 +161,4 @@ fn schema_of_type(infer: SchemaFn, generator: &mut SchemaGenerator, known: &mut 
         known.inputs.insert(infer, schema.clone());
     }
     schema
-}
-
-fn property<'r>(
-    root: &'r mut Value,
-    input: &str,
-    who: &str,
-    faults: &mut Vec<String>,
-) -> Option<&'r mut Value> {
-    let properties = root.get_mut("properties")?.as_object_mut()?;
-    if !properties.contains_key(input) {
-        let near = suggestion(input, properties.keys().map(String::as_str));
-        faults.push(format!("{who} names `{input}`, which is not an input{near}"));
-    }
-    properties.get_mut(input).filter(|schema| schema.is_object())
-}
-
-fn apply_presets(
-    root: &mut Value,
-    presets: &Presets,
-    fallbacks: &mut Vec<Fallback>,
-    faults: &mut Vec<String>,
-) -> Result<(), String> {
-    if presets.set.is_empty() && presets.lock.is_empty() {
-        return Ok(());
-    }
-    let declared = compile(root)?;
-    let configured = presets.set.iter().filter(|(input, _)| !presets.lock.contains_key(*input));
-    let locked = presets.lock.iter().map(|preset| (preset, true));
-    for ((input, value), is_locked) in configured.map(|preset| (preset, false)).chain(locked) {
-        let (Some(schema), Some(node)) =
-            (property(root, input, "a preset", faults), declared.property(input))
-        else {
-            continue;
-        };
-        let mut value = value.clone();
-        let violations = convert(&declared, node, input, &mut value);
-        faults.extend(violations.iter().map(|violation| format!("its preset: {violation}")));
-        if is_locked {
-            (schema[mark::HIDDEN], schema["writeOnly"]) = (true.into(), true.into());
-        } else if !declared.nodes[node].holds_secret {
-            schema["default"] = value.clone();
-        }
-        if let Some(Value::Array(required)) = root.get_mut("required") {
-            required.retain(|name| name != input);
-        }
-        fallbacks.retain(|earlier| earlier.input != *input);
-        fallbacks.push(Fallback { input: input.clone(), value, is_locked });
-    }
-    Ok(())
-}
-
-/// The inputs that are refined or loaded, each after those that it depends on.
-pub(super) fn stages(tool: &Declared, faults: &mut Vec<String>) -> Vec<Stage> {
-    fn dependencies(input: &Input) -> impl Iterator<Item = &String> {
-        input.refiner.iter().flat_map(|refiner| &refiner.depends_on)
-    }
-    let names = || tool.inputs.iter().map(|input| &*input.name);
-    let is_staged = |input: &&Input| input.refiner.is_some() || input.entity_type().is_some();
-    let mut waiting: Vec<_> = tool.inputs.iter().filter(is_staged).collect();
-    for unknown in waiting
-        .iter()
-        .flat_map(|input| dependencies(input))
-        .filter(|name| !names().any(|n| n == *name))
-    {
-        faults.push(format!(
-            "a refiner depends on `{unknown}`, which is not an input{}",
-            suggestion(unknown, names())
-        ));
-    }
-    let mut stages = Vec::new();
-    while !waiting.is_empty() {
-        let is_waiting = |name: &String| waiting.iter().any(|input| input.name == *name);
-        let Some(ready) = waiting.iter().position(|input| !dependencies(input).any(is_waiting))
-        else {
-            faults.push(format!("the refiner of `{}` is part of a cycle", waiting[0].name));
-            break;
-        };
-        let input = waiting.remove(ready);
-        stages.push(Stage {
-            input: input.name.clone(),
-            refiner: input.refiner.clone(),
-            entity: input.entity_type(),
-            operations: input.operations.clone(),
-        });
-    }
-    stages
 }

@@ -1,40 +1,39 @@
-//! The checked set of tools, and the only way to call them.
+//! The checked set of tools, and its views.
 
 mod builder;
 mod entry;
+mod fallbacks;
 mod inputs;
 mod known;
-mod listing;
 mod needs;
 mod outputs;
 mod preset;
 mod rules;
-mod search;
-mod searchable;
+mod stages;
 
 use std::any::TypeId;
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use foldhash::HashMap;
 
 pub use self::builder::{BuildError, RegistryBuilder};
-pub(crate) use self::entry::{Entry, Stage};
-pub use self::listing::Listed;
+pub(crate) use self::entry::Entry;
 pub(crate) use self::outputs::Shape;
 pub use self::preset::Preset;
-pub use self::search::search;
-use crate::access::Account;
-use crate::call::ResourceType;
+pub(crate) use self::stages::Stage;
+use crate::call::{Hook, ResourceType};
 use crate::check::Limits;
 use crate::definition::{Definition, portable_name};
-use crate::gate::{Arguments, Hook, InFlight, Request};
-use crate::result::{CallResult, ErrorMapper};
+use crate::result::ErrorMapper;
 use crate::store::Store;
-use crate::tool::{IntoTools, Shared};
+use crate::tool::{IntoTools, Shared, Tool};
 
 type Translator = Arc<dyn Fn(&str, &str) -> Option<String> + Send + Sync>;
+
+/// How many calls each tool and each account has in flight.
+pub(crate) type InFlight = Mutex<std::collections::HashMap<String, usize>>;
 
 /// What a registry and all its views share.
 #[derive(Clone)]
@@ -113,42 +112,6 @@ impl Registry {
         Self(Arc::new(View { settings, entries, indices, confirms_destructive }))
     }
 
-    /// Calls a tool through the gate, without waiting.
-    ///
-    /// An `async` tool is refused, and so is a call that would have to wait for a loader or a
-    /// resource: use [`call_async`](Self::call_async) for those.
-    #[inline]
-    pub fn call<'a>(
-        &'a self,
-        account: &'a Account,
-        tool: &'a str,
-        arguments: impl Into<Arguments<'a>>,
-    ) -> CallResult {
-        self.request(account, tool, arguments).send()
-    }
-
-    /// Calls any tool through the gate, on any executor. A plain `fn` runs where this is polled.
-    #[inline]
-    pub fn call_async<'a>(
-        &'a self,
-        account: &'a Account,
-        tool: &'a str,
-        arguments: impl Into<Arguments<'a>>,
-    ) -> impl Future<Output = CallResult> + Send + 'a {
-        self.request(account, tool, arguments).send_async()
-    }
-
-    /// Starts a call that has options. `tool` is an id or a portable name.
-    #[inline]
-    pub fn request<'a>(
-        &'a self,
-        account: &'a Account,
-        tool: &'a str,
-        arguments: impl Into<Arguments<'a>>,
-    ) -> Request<'a> {
-        Request::new(self, account, tool, arguments.into())
-    }
-
     /// The tools that `keep` wants, as a registry of their own.
     ///
     /// The others cannot be listed or called through it, not even by a nested call.
@@ -175,6 +138,20 @@ impl Registry {
         self.narrowed(&mut |_| true, true)
     }
 
+    /// Checks one of the framework's own tools.
+    pub(crate) fn entry_for(&self, tool: Tool) -> Option<Entry> {
+        Entry::build(tool, &Default::default(), self.settings(), true, &mut Default::default()).ok()
+    }
+
+    /// A view with other tools in place of these.
+    pub(crate) fn fronted_by(&self, entries: impl Iterator<Item = Entry>) -> Self {
+        Self::from_entries(
+            self.0.settings.clone(),
+            entries.map(Arc::new).collect(),
+            self.confirms_destructive(),
+        )
+    }
+
     fn narrowed(
         &self,
         keep: &mut dyn FnMut(&Definition) -> bool,
@@ -184,8 +161,7 @@ impl Registry {
         if let Some(behind) = self.0.entries.iter().find_map(|entry| entry.forwards_to.as_ref()) {
             return behind.narrowed(keep, confirms_destructive).searchable();
         }
-        let entries =
-            self.0.entries.iter().filter(|entry| keep(&entry.definition)).cloned().collect();
+        let entries = self.entries().filter(|entry| keep(&entry.definition)).cloned().collect();
         Self::from_entries(self.0.settings.clone(), entries, confirms_destructive)
     }
 
@@ -220,8 +196,8 @@ impl Registry {
         &self.0.settings
     }
 
-    pub(crate) fn entries(&self) -> impl ExactSizeIterator<Item = &Entry> + Clone {
-        self.0.entries.iter().map(Arc::as_ref)
+    pub(crate) fn entries(&self) -> std::slice::Iter<'_, Arc<Entry>> {
+        self.0.entries.iter()
     }
 
     #[inline]

@@ -71,8 +71,9 @@ fn schema_of(output: &DeclaredOutput) -> Result<(Value, Shape), String> {
         None if schema["type"] == "null" => Shape::Nothing,
         None => Shape::Single("result".into()),
     };
+    walk::spell_out(&mut schema);
     if !schema.is_object() {
-        schema = if schema == true { json!({}) } else { json!({"not": {}}) };
+        return Err("must be a JSON object".into());
     }
     for (keyword, text) in [("title", &output.label), ("description", &output.description)] {
         text.iter().for_each(|text| schema[keyword] = text.clone().into());

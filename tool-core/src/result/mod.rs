@@ -3,6 +3,7 @@
 mod content;
 mod error;
 mod failure;
+mod minting;
 mod outcome;
 mod outputs;
 
@@ -10,6 +11,7 @@ pub use content::{Block, Content};
 pub(crate) use error::{Cause, ErrorMapper};
 pub use error::{PublicError, ToolError};
 pub use failure::{Category, Code, Failure};
+pub(crate) use minting::Minted;
 pub(crate) use outcome::Produced;
 pub use outcome::{Outcome, Output};
 pub use outputs::{Outputs, Success};

@@ -4,6 +4,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Serialize;
 
 use super::ToolError;
+use super::minting::{Minted, Minting};
 use crate::json::{BoxedTape, EncodeError};
 
 /// Outputs with a message, or a failure that may still carry outputs.
@@ -69,7 +70,7 @@ pub struct Produced {
 pub(crate) struct Extras {
     pub(crate) message: Option<String>,
     pub(crate) error: Option<ToolError>,
-    pub(crate) handles: Vec<crate::entity::Minted>,
+    pub(crate) handles: Vec<Minted>,
 }
 
 impl Produced {
@@ -113,7 +114,7 @@ impl<T: Serialize + JsonSchema> Output for T {
     #[inline]
     fn produce(self, max_bytes: usize) -> Produced {
         let mut tape = BoxedTape::default();
-        let minting = crate::entity::Minting::begin();
+        let minting = Minting::begin();
         let value = Some(tape.encode(&self, max_bytes).map(|_| tape));
         Produced {
             value,

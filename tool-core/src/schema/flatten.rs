@@ -12,7 +12,7 @@ const COMBINATORS: [&str; 3] = ["allOf", "oneOf", "anyOf"];
 const MAX_FORMS: usize = 256;
 
 pub(super) fn spread_over_branches(object: &mut Object) {
-    if !has_type(object, "object") || !COMBINATORS.iter().any(|keyword| object.has(*keyword)) {
+    if !has_type(object, "object") || !COMBINATORS.iter().any(|keyword| object.has(keyword)) {
         return;
     }
     let (notes, mut rules): (Object, Object) =

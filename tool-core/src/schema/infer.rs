@@ -51,9 +51,7 @@ pub(crate) fn any_value() -> Value {
 }
 
 pub(crate) fn tidy(schema: &mut Value, direction: Direction) {
-    if schema.is_boolean() {
-        *schema = if *schema == true { json!({}) } else { json!({"not": {}}) };
-    }
+    walk::spell_out(schema);
     let Some(object) = schema.as_object_mut() else { return };
     if direction == Direction::Input {
         if object.keys().all(|keyword| walk::is_annotation(keyword)) {
@@ -267,7 +265,7 @@ fn move_null_out_of_enum(object: &mut Object) {
 fn close(object: &mut Object) {
     let decides =
         ["additionalProperties", "unevaluatedProperties", "oneOf", "anyOf", "allOf", "$ref"];
-    if has_type(object, "object") && !decides.iter().any(|keyword| object.has(*keyword)) {
+    if has_type(object, "object") && !decides.iter().any(|keyword| object.has(keyword)) {
         object.entry("properties").or_insert_with(|| json!({}));
         object.insert("additionalProperties".into(), false.into());
         object.insert(mark::SKIPS_UNKNOWN.into(), true.into());

@@ -94,8 +94,7 @@ pub(super) fn tighten(schema: &mut Object, keyword: &str, value: Value) {
         schema.insert(keyword.into(), value);
         return;
     };
-    let number = |value: &Value| Number::from_serde(value.as_number()?);
-    let order = number(&value).zip(number(held)).map(|(new, old)| new.compare(old));
+    let order = Number::of(&value).zip(Number::of(held)).map(|(new, old)| new.compare(old));
     let is_lower = keyword.starts_with("min") || keyword == "exclusiveMinimum";
     let is_upper = keyword.starts_with("max") || keyword == "exclusiveMaximum";
     match (order, held, value) {

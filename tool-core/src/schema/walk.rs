@@ -1,6 +1,6 @@
 //! Where subschemas are. A property named `title` or `items` is never mistaken for a keyword.
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 pub(crate) type Object = Map<String, Value>;
 
@@ -152,4 +152,11 @@ pub(crate) fn is_annotation(keyword: &str) -> bool {
                 | "$comment"
                 | "$schema"
         )
+}
+
+/// Writes `true` or `false` as the object that means the same.
+pub(crate) fn spell_out(schema: &mut Value) {
+    if let Value::Bool(admits) = schema {
+        *schema = if *admits { json!({}) } else { json!({"not": {}}) };
+    }
 }

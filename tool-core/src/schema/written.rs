@@ -64,9 +64,8 @@ pub fn map_references(schema: &mut Value, change: &mut dyn FnMut(&str) -> String
 
 /// One boolean property schema makes some clients drop every tool.
 fn spell_out_boolean_properties(schema: &mut Value) {
-    walk::children_mut(schema, &mut |keyword, child| match (keyword, child.as_bool()) {
-        ("properties", Some(true)) => *child = json!({}),
-        ("properties", Some(false)) => *child = json!({"not": {}}),
+    walk::children_mut(schema, &mut |keyword, child| match keyword {
+        "properties" if child.is_boolean() => walk::spell_out(child),
         _ => spell_out_boolean_properties(child),
     });
 }

@@ -321,10 +321,14 @@ fn a_code_beside_a_number_is_not_free_text() {
 
 #[test]
 fn the_budget_for_trying_branches_grows_with_the_input() {
-    let count = 40_000;
-    let checker = Checker::new(&json!({"type": "array", "items": {"anyOf": [{"type": "null"}, {"type": "boolean"}, {"type": "integer"}]}})).unwrap();
+    let count = 20_000;
+    let list = json!({"type": "array", "items": {"anyOf": [{"type": "null"}, {"type": "boolean"}, {"type": "integer"}]}});
+    let checker = Checker::new(&list).unwrap();
     let quoted = json!(vec!["7"; count]).to_string();
     for text in [json!(quoted).to_string(), quoted] {
         assert!(checker.convert(&text) == Ok(json!(vec![7; count])));
     }
+    let after_a_trial = Checker::new(&json!({"prefixItems": [list["items"], list]})).unwrap();
+    let text = json!(["7", json!(vec!["7"; count]).to_string()]).to_string();
+    assert!(after_a_trial.convert(&text) == Ok(json!([7, vec![7; count]])));
 }

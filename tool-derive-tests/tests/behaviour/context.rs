@@ -190,3 +190,22 @@ async fn calls_in_flight_are_limited_for_each_tool_and_each_account_of_each_tena
         assert_eq!(results, (None, Some("you have".into()), None, Some("this too".into()), ()));
     }
 }
+
+#[test]
+fn a_cancellation_that_outlives_its_calls_keeps_none_of_their_tasks() {
+    struct Task;
+    impl std::task::Wake for Task {
+        fn wake(self: Arc<Self>) {}
+    }
+    let (registry, account) =
+        (registry(tools![waiting].state(Semaphore::new(0))), Account::anonymous());
+    let (task, cancellation) = (Arc::new(Task), Cancellation::new());
+    let mut call = Box::pin(
+        registry.request(&account, "waiting", ()).cancellation(cancellation.clone()).send_async(),
+    );
+    assert!(
+        call.as_mut().poll(&mut std::task::Context::from_waker(&task.clone().into())).is_pending()
+    );
+    drop(call);
+    assert_eq!(Arc::strong_count(&task), 1);
+}

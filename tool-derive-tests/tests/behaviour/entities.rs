@@ -405,3 +405,34 @@ fn a_failure_gives_no_handle_that_was_not_stored() {
         crate::registry(tools![spoilt]).call(&Account::named("ada"), "spoilt", ()).unwrap_err();
     assert!(failure.code() == Code::Failed && failure.outputs().is_none());
 }
+
+#[derive(Clone)]
+struct Slug(String);
+
+impl Entity for Slug {
+    type Id = String;
+    const KIND: &str = "slug";
+
+    fn id(&self) -> Option<String> {
+        Some(self.0.clone())
+    }
+
+    async fn load(ids: &[String], _: &Context) -> Result<Vec<Self>, ToolError> {
+        Ok(ids.iter().cloned().map(Self).collect())
+    }
+
+    async fn access(&self, _: &str, _: &Context) -> Result<Access, ToolError> {
+        Ok(Access::allowed())
+    }
+}
+
+#[test]
+fn an_id_that_looks_like_a_handle_is_an_id_to_an_entity_that_has_none() {
+    /// Gives it back.
+    #[tool(operation = Read)]
+    fn show(#[input(entity)] slug: Slug) -> String {
+        slug.0
+    }
+    let result = crate::call(&crate::registry(tools![show]), "show", json!({"slug": "handle:a"}));
+    assert_eq!(outputs(result)["result"], "handle:a");
+}

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tool_core::{Context, Operation, Tool, ToolError, json, tool, tools};
+use tool_core::{Context, Operation, Preset, Registry, Tool, ToolError, json, tool, tools};
 
 use crate::{call, registry, violations};
 
@@ -101,4 +101,17 @@ fn an_approval_shows_no_secret_wherever_the_schema_declares_it() {
         let failure = call(&registry, "ask", json!({"user": "ada", "pin": "hunter2"})).unwrap_err();
         assert_eq!(failure.arguments_to_approve(), [user, "pin: (not shown)"]);
     }
+}
+
+#[test]
+fn an_approval_shows_what_is_configured_and_not_what_is_locked() {
+    /// Sends.
+    #[tool(operation = Write, public, confirm)]
+    fn send(given: u8, configured: u8, locked: u8) -> u8 {
+        given + configured + locked
+    }
+    let preset = Preset::of("send").set("configured", 2).lock("locked", 3);
+    let registry = Registry::builder(tools![send]).presets([preset]).build().unwrap();
+    let failure = call(&registry, "send", json!({"given": 1})).unwrap_err();
+    assert_eq!(failure.arguments_to_approve(), ["given: 1", "configured: 2"]);
 }

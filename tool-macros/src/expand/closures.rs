@@ -8,9 +8,9 @@ use syn::spanned::Spanned;
 use super::{Paths, local};
 use crate::attr::Code;
 use crate::model::{Check, Tool};
+use crate::query::{checked_inputs, dependencies, named, param_meant};
 use crate::signature::{Param, Passing, optional_reference, reference};
 use crate::tokens::{find_name, with_self_as, without_named_lifetimes};
-use crate::validate::{checked_inputs, dependencies, named, param_meant};
 
 pub(super) fn function_path(tool: &Tool) -> TokenStream {
     let name = &tool.sig.ident;

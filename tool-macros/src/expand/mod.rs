@@ -76,7 +76,9 @@ pub fn function(FreeFunction { function, tool }: &FreeFunction) -> TokenStream {
     }
 }
 
-pub fn impl_block(ImplBlock { block, krate, tools, has_check_access }: &ImplBlock) -> TokenStream {
+pub fn impl_block(
+    ImplBlock { block, krate, tools, has_check_access, .. }: &ImplBlock,
+) -> TokenStream {
     let paths = Paths::new(krate.as_ref());
     let krate = &paths.krate;
     let self_ty = &block.self_ty;
@@ -128,7 +130,7 @@ fn permission_constant(tool: &Tool, paths: &Paths) -> Option<TokenStream> {
     let permission = tool.options.permission.as_ref()?;
     // An empty literal has been reported in better words.
     let is_literal = crate::tokens::string_literal(permission).is_some();
-    let is_only_rule = !is_literal && !crate::validate::has_other_rule(tool);
+    let is_only_rule = !is_literal && !crate::query::has_other_rule(tool);
     let private = paths.at(permission.span()).private;
     let checked =
         quote_spanned!(permission.span()=> #private::permission(#permission, #is_only_rule));

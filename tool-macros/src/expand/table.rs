@@ -8,9 +8,9 @@ use syn::{Expr, ExprLit, Lit, Path};
 use super::{Paths, closures};
 use crate::attr::{Code, Constraint, InputOptions};
 use crate::model::Tool;
+use crate::query::{dependencies, named, param_meant};
 use crate::signature::{Param, Passing};
 use crate::tokens::{find_name, fingerprint, string_literal, ungrouped};
-use crate::validate::{dependencies, named, param_meant};
 
 pub(super) fn spec(tool: &Tool, paths: &Paths) -> TokenStream {
     let Paths { krate, private } = paths;

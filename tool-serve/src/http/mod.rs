@@ -20,8 +20,6 @@
 mod api;
 mod auth;
 mod body;
-#[cfg(feature = "mcp")]
-mod direct;
 mod explorer;
 mod guard;
 mod limiter;
@@ -33,12 +31,10 @@ mod mcp;
 mod redis;
 mod reply;
 mod server;
-#[cfg(feature = "mcp")]
-mod sessions;
 
 pub use axum;
 
-pub use self::auth::{Authenticator, ProtectedResource, Token, Tokens, bearer};
+pub use self::auth::{Authenticator, ProtectedResource, Token, bearer};
 #[cfg(feature = "jwt")]
 pub use self::auth::{Jwt, JwtKeys};
 pub use self::explorer::Form;

@@ -65,7 +65,7 @@ impl Server {
     /// administrators its roles.
     pub fn policy(self, policy: Policy) -> Self {
         let server = match policy.has_tokens() {
-            true => self.authenticator(super::Tokens::new(policy.clone())),
+            true => self.authenticator(super::auth::Tokens::new(policy.clone())),
             false => self,
         };
         server.anonymous(policy.anonymous()).with(|server| server.policy = Some(policy))

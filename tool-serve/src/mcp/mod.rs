@@ -43,13 +43,21 @@
 
 mod confirm;
 mod eager;
-pub(crate) mod encode;
-pub(crate) mod envelope;
+mod encode;
+mod envelope;
 mod handler;
 mod lines;
-pub(crate) mod results;
+mod results;
 mod stdio;
 mod streams;
+
+/// What another transport needs in order to carry calls as stdio does.
+#[cfg(feature = "http")]
+pub(crate) mod transport {
+    pub(crate) use super::encode::{Structure, encode};
+    pub(crate) use super::envelope::{Call, Lifted, MAX_ENVELOPE_BYTES, take_context};
+    pub(crate) use super::results::mirrors_headers;
+}
 
 pub use rmcp;
 

@@ -11,7 +11,8 @@ use axum::http::header::{ACCEPT_LANGUAGE, AUTHORIZATION};
 use axum::http::request::Parts;
 use tool_core::{Account, BoxFuture, Code, Definition, Failure};
 
-pub use self::tokens::{Token, Tokens};
+pub use self::tokens::Token;
+pub(super) use self::tokens::Tokens;
 #[cfg(feature = "jwt")]
 pub use self::{jwt::Jwt, keys::JwtKeys};
 use super::reply::Refusal;

@@ -29,11 +29,11 @@ fn hash(token: &str) -> String {
 }
 
 /// Signs in the holders of a policy's tokens.
-pub struct Tokens(Policy);
+pub(crate) struct Tokens(Policy);
 
 impl Tokens {
     /// Of this policy.
-    pub fn new(policy: Policy) -> Self {
+    pub(crate) fn new(policy: Policy) -> Self {
         Self(policy)
     }
 }

@@ -14,7 +14,7 @@ use rmcp::transport::streamable_http_server::session::{
 use tool_core::{Failure, Store, StoreKey};
 
 use crate::host::busy;
-use crate::shared::unreachable_store;
+use crate::store::unreachable_store;
 
 const LIFETIME: Duration = Duration::from_secs(24 * 3600);
 

@@ -1,20 +1,23 @@
 //! What one caller may see. It is step 2 that decides, so what is hidden cannot be called.
 
+mod search;
+mod searchable;
+
 use std::ops::Deref;
 use std::pin::pin;
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::Registry;
+pub use self::search::search;
 use crate::access::Account;
 use crate::call::{Context, Controls};
 use crate::definition::Definition;
 use crate::gate::admission;
-use crate::result::{Code, Failure};
+use crate::registry::Registry;
+use crate::result::Failure;
 use crate::schema::walk;
 use crate::sync::{catch_async, now};
-use crate::text::{cut, suggestion};
 
 /// A tool as one caller sees it. It derefs to its [`Definition`].
 #[derive(Clone, Debug)]
@@ -48,7 +51,7 @@ impl Registry {
     ///
     /// A tool whose `async` gate would have to wait is left out; see [`list_async`](Self::list_async).
     pub fn list(&self, account: &Account) -> Vec<Listed> {
-        (0..self.0.entries.len()).filter_map(|index| now(self.visible(index, account))?).collect()
+        (0..self.entries().len()).filter_map(|index| now(self.visible(index, account))?).collect()
     }
 
     /// Like [`list`](Self::list), and waits for `async` gates.
@@ -63,7 +66,7 @@ impl Registry {
         after: Option<&str>,
         count: usize,
     ) -> Vec<Listed> {
-        let entries = &self.0.entries;
+        let entries = self.entries().as_slice();
         let start = entries.partition_point(|entry| Some(&*entry.definition.id) <= after);
         let mut page = Vec::new();
         for index in start..entries.len() {
@@ -77,12 +80,13 @@ impl Registry {
 
     /// Every tool with the state of its requirements, for an operator: `account` hides nothing.
     pub fn list_all(&self, account: &Account) -> Vec<Listed> {
-        (0..self.0.entries.len()).map(|index| self.listed(index, account)).collect()
+        (0..self.entries().len()).map(|index| self.listed(index, account)).collect()
     }
 
     /// One tool, or the failure that calling it would give at step 1 or 2.
     pub async fn describe(&self, account: &Account, tool: &str) -> Result<Listed, Failure> {
-        let index = self.index_of(tool).ok_or_else(|| self.unknown_tool(tool, account))?;
+        let index =
+            self.index_of(tool).ok_or_else(|| admission::unknown_tool(self, tool, account))?;
         admission::check_standing(self.entry(index), account)
             .map_err(|refusal| refusal.explain())?;
         self.pass_own_gate(index, account).await?;
@@ -132,16 +136,5 @@ impl Registry {
             });
         }
         Arc::new(definition)
-    }
-
-    /// Suggests only what the caller would be shown anyway.
-    #[cold]
-    pub(crate) fn unknown_tool(&self, tool: &str, account: &Account) -> Failure {
-        let entries = self.0.entries.iter();
-        let shown = entries.filter(|entry| {
-            entry.gate.is_none() && admission::check_standing(entry, account).is_ok()
-        });
-        let near = suggestion(tool, shown.map(|entry| &*entry.definition.id));
-        Failure::new(Code::UnknownTool, format!("there is no tool `{}`{near}", cut(tool)))
     }
 }

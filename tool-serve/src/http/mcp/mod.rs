@@ -1,5 +1,8 @@
 //! `/mcp`: what a request passes before rmcp's service has it.
 
+mod direct;
+mod sessions;
+
 use std::sync::Arc;
 
 use axum::body::Body;
@@ -14,14 +17,14 @@ use rmcp::transport::streamable_http_server::session::local::LocalSessionManager
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use tool_core::{Account, Code, Failure};
 
+use self::direct::{Direct, is_mirrored};
+use self::sessions::{OWNER, Sessions};
 use super::api::Caller;
-use super::direct::{Direct, is_mirrored};
 use super::reply::Reply;
 use super::server::{Server, Shared};
-use super::sessions::{OWNER, Sessions};
 use crate::mcp::Handler;
-use crate::mcp::envelope::{Call, Lifted, MAX_ENVELOPE_BYTES};
-use crate::mcp::results::mirrors_headers;
+use crate::mcp::transport::mirrors_headers;
+use crate::mcp::transport::{Call, Lifted, MAX_ENVELOPE_BYTES};
 
 const SESSION: &str = "mcp-session-id";
 

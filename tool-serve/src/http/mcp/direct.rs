@@ -13,10 +13,10 @@ use rmcp::service::{RequestContext, serve_directly};
 use rmcp::{Peer, RoleServer, Service};
 use tool_core::{Account, Failure};
 
-use super::reply::typed;
+use crate::http::reply::typed;
 use crate::mcp::Handler;
-use crate::mcp::encode::{Structure, encode};
-use crate::mcp::envelope::{Call, take_context};
+use crate::mcp::transport::{Call, take_context};
+use crate::mcp::transport::{Structure, encode};
 
 const VERSION: ProtocolVersion = ProtocolVersion::V_2026_07_28;
 

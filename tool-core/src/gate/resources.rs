@@ -9,7 +9,7 @@ use crate::call::{Context, Scope};
 use crate::result::{CallResult, Code, Failure};
 use crate::sync::catch_async;
 
-pub(super) async fn open_resources(context: &Context) -> Result<(), Failure> {
+pub(super) async fn open(context: &Context) -> Result<(), Failure> {
     for index in &context.entry().resources {
         context.open_resource(*index).await.map_err(|error| context.expose(error))?;
     }

@@ -1,12 +1,10 @@
 //! Three tools that stand for a catalog too large to show a model.
 
-use std::sync::Arc;
-
 use serde_json::{Value, json};
 
-use super::preset::Presets;
-use super::{Entry, Listed, Registry, search};
+use super::{Listed, search};
 use crate::definition::Operation;
+use crate::registry::{Entry, Registry};
 use crate::result::ToolError;
 use crate::schema::Constraint;
 use crate::tool::{Input, Tool};
@@ -18,22 +16,15 @@ impl Registry {
     /// tool that it names, so that tool's gate and confirmation apply unchanged.
     #[must_use]
     pub fn searchable(&self) -> Self {
-        let build = |tool| {
-            Entry::build(tool, &Presets::default(), self.settings(), true, &mut Default::default())
-                .ok()
-        };
-        let blocks = self.0.entries.iter().any(|entry| entry.blocks);
-        let call = build(self.call_tool()).map(|entry| Entry {
+        let blocks = self.entries().any(|entry| entry.blocks);
+        let call = self.entry_for(self.call_tool()).map(|entry| Entry {
             forwards_to: Some(self.clone()),
             blocks,
             ..entry
         });
-        let entries = [build(self.search_tool()), build(self.describe_tool()), call];
-        Self::from_entries(
-            self.0.settings.clone(),
-            entries.into_iter().flatten().map(Arc::new).collect(),
-            self.confirms_destructive(),
-        )
+        let entries =
+            [self.entry_for(self.search_tool()), self.entry_for(self.describe_tool()), call];
+        self.fronted_by(entries.into_iter().flatten())
     }
 
     fn search_tool(&self) -> Tool {

@@ -1,18 +1,18 @@
 //! The rules that a tool must meet. Each message says what to write.
 
+mod block;
+
 use proc_macro2::Ident;
 use quote::ToTokens;
-use syn::ext::IdentExt;
-use syn::{Attribute, FnArg, Pat, Signature};
+use syn::Pat;
 
+pub use self::block::impl_block;
 use crate::attr::Code;
-use crate::errors::{Errors, nearest, suggestion};
-use crate::model::{Check, Tool};
+use crate::errors::{Errors, suggestion};
+use crate::model::Tool;
+use crate::query::{checked_inputs, dependencies, has_other_rule, named, param_meant};
 use crate::signature::{Param, check_receiver, reference};
-use crate::syntax::Impl;
-use crate::tokens::{find_name, string_literal, uses_method};
-
-const CHECKS: [&str; 2] = ["check_access", "check_requirements"];
+use crate::tokens::{find_name, string_literal};
 
 pub fn tool(tool: &mut Tool, errors: &mut Errors) {
     let options = &tool.options;
@@ -62,12 +62,6 @@ fn names_a_permission(tool: &Tool) -> bool {
     let permission = tool.options.permission.as_ref();
     permission
         .is_some_and(|given| string_literal(given).is_none_or(|text| !text.value().is_empty()))
-}
-
-/// Whether the tool has, or was meant to have, a rule apart from its permission.
-pub fn has_other_rule(tool: &Tool) -> bool {
-    let means_one = ["access", "gate", "public"].iter().any(|key| tool.options.means(key));
-    means_one || tool.check_access.is_some() || tool.has_entities() || tool.is_broken
 }
 
 fn access_rules(tool: &Tool, errors: &mut Errors) {
@@ -148,29 +142,6 @@ fn early_code(tool: &Tool, errors: &mut Errors) {
     }
 }
 
-/// The name of each parameter of a check after its first.
-pub fn checked_inputs(check: &Check) -> impl Iterator<Item = (Option<&Ident>, &syn::PatType)> {
-    let typed = check.sig.inputs.iter().filter_map(|arg| match arg {
-        FnArg::Typed(param) => Some(param),
-        FnArg::Receiver(_) => None,
-    });
-    typed.map(|param| (named(&param.pat), param))
-}
-
-pub fn named(pattern: &Pat) -> Option<&Ident> {
-    match pattern {
-        Pat::Ident(named) => Some(&named.ident),
-        Pat::Type(typed) => named(&typed.pat),
-        _ => None,
-    }
-}
-
-/// The parameter that a check or refiner means by `name`, which may carry a `_` to mark it unused.
-pub fn param_meant<'t>(tool: &'t Tool, name: &Ident) -> Option<&'t Param> {
-    let plain = |ident: &Ident| ident.unraw().to_string().trim_start_matches('_').to_owned();
-    tool.param(name).or_else(|| tool.params.iter().find(|param| plain(&param.ident) == plain(name)))
-}
-
 fn report_unknown_input(
     tool: &Tool,
     name: Option<&Ident>,
@@ -230,15 +201,6 @@ fn checks(tool: &Tool, errors: &mut Errors) {
     }
 }
 
-/// The patterns of a refiner's closure that name the inputs it depends on.
-pub fn dependencies(param: &Param) -> impl Iterator<Item = &Pat> {
-    let closure = param.input().and_then(|input| match &input.refine {
-        Some(Code::Closure(closure)) => Some(closure),
-        _ => None,
-    });
-    closure.into_iter().flat_map(|closure| closure.inputs.iter().skip(1))
-}
-
 fn refiners(tool: &Tool, errors: &mut Errors) {
     let input_of =
         |pattern: &Pat| param_meant(tool, named(pattern)?).filter(|param| param.input().is_some());
@@ -276,91 +238,4 @@ fn refiners(tool: &Tool, errors: &mut Errors) {
             }
         }
     }
-}
-
-pub fn distinct_ids(tools: &[Tool], errors: &mut Errors) {
-    let cfg_of = |tool: &Tool| {
-        tool.cfgs.iter().map(|cfg| cfg.to_token_stream().to_string()).collect::<String>()
-    };
-    for (index, tool) in tools.iter().enumerate() {
-        // Under different `cfg`s they may never meet; if they do, the registry says so.
-        let may_exclude = |other: &Tool| {
-            !tool.cfgs.is_empty() && !other.cfgs.is_empty() && cfg_of(other) != cfg_of(tool)
-        };
-        let Some(other) =
-            tools[..index].iter().find(|other| other.id == tool.id && !may_exclude(other))
-        else {
-            continue;
-        };
-        let message = format!(
-            "`{}` has the id `{}` already; give each tool its own",
-            other.sig.ident, tool.id
-        );
-        match &tool.options.id {
-            Some(id) => errors.on(id, message),
-            None => errors.on(&tool.sig.ident, message),
-        }
-    }
-}
-
-pub fn report_no_tools(block: &mut Impl, errors: &mut Errors) {
-    let misspelt = block
-        .methods()
-        .map(|method| method.sig.ident.clone())
-        .find(|name| nearest(&name.to_string(), ["invoke"]).is_some());
-    match misspelt {
-        Some(name) => errors.on(name, "this impl has no tool; did you mean `invoke`?"),
-        None => errors.on(&block.self_ty, "this impl has no tool; add `fn invoke(&self, ...)`, or put `#[tool(...)]` on its methods"),
-    }
-}
-
-/// Reports each check that the gate would never ask. Gives whether there was one.
-pub fn checks_are_heard(block: &mut Impl, is_service: bool, errors: &mut Errors) -> bool {
-    let before = errors.count();
-    let bodies: Vec<_> = block
-        .methods()
-        .map(|method| (method.sig.ident.clone(), method.body.to_token_stream()))
-        .collect();
-    for method in block.methods() {
-        let (ident, name) = (&method.sig.ident, method.sig.ident.to_string());
-        let letters = |name: &str| name.to_lowercase().replace('_', "");
-        let is_like = |check: &&str| {
-            let reversed = check.rsplit('_').collect::<String>();
-            strsim::osa_distance(&letters(&name), &letters(check)) <= 2
-                || letters(&name) == reversed
-        };
-        let Some(check) = CHECKS.into_iter().find(is_like) else { continue };
-        let option = if check == "check_access" { "access" } else { "requirements" };
-        let is_conditional = |attr: &&Attribute| {
-            attr.path().is_ident("cfg") || find_name(attr.to_token_stream(), "cfg").is_some()
-        };
-        let is_called =
-            bodies.iter().any(|(caller, body)| caller != ident && uses_method(body.clone(), &name));
-        if name != check && is_called {
-            // A helper that something calls is not ignored.
-        } else if is_service {
-            errors.on(ident, format!("`{name}` would be ignored in an impl of several tools; give each tool `{option} = ...` instead"));
-        } else if name != check {
-            errors.on(ident, format!("`{name}` would be ignored; did you mean `{check}`?"));
-        } else if let Some(cfg) = method.attrs.iter().find(is_conditional) {
-            errors.on(
-                cfg,
-                format!(
-                    "`{check}` cannot be under `cfg`, where it might vanish; use `cfg!` in its body"
-                ),
-            );
-        }
-    }
-    errors.count() > before
-}
-
-pub fn stray_helper(sig: &Signature) -> Option<Attribute> {
-    let attrs = sig.inputs.iter().flat_map(|arg| match arg {
-        FnArg::Typed(param) => &param.attrs,
-        FnArg::Receiver(receiver) => &receiver.attrs,
-    });
-    attrs
-        .into_iter()
-        .find(|attr| ["input", "context", "doc"].iter().any(|name| attr.path().is_ident(name)))
-        .cloned()
 }
