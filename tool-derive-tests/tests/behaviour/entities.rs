@@ -436,3 +436,25 @@ fn an_id_that_looks_like_a_handle_is_an_id_to_an_entity_that_has_none() {
     let result = crate::call(&crate::registry(tools![show]), "show", json!({"slug": "handle:a"}));
     assert_eq!(outputs(result)["result"], "handle:a");
 }
+
+#[test]
+fn beside_another_rule_a_call_need_not_name_an_entity() {
+    /// Has a permission.
+    #[tool(operation = Read, permission = "edit")]
+    fn permitted(#[input(entity)] _note: Option<Note>) {}
+    /// Has a rule.
+    #[tool(operation = Read, access = |_| true)]
+    fn ruled(#[input(entity)] _note: Option<Note>) {}
+    let ada = Caller(builder().with(tools![permitted, ruled]).build().unwrap(), Caller::ada().1);
+    assert_eq!(["permitted", "ruled"].map(|tool| code(ada.call(tool, json!({})))), [None; 2]);
+}
+
+#[test]
+fn nothing_is_asked_of_entities_past_the_fiftieth_violation() {
+    let then_broken =
+        |missing| json!({"many": (100..100 + missing).chain([6]).collect::<Vec<u32>>()});
+    assert_eq!(
+        [50, 51].map(|missing| code(Caller::ada().call("touch", then_broken(missing)))),
+        [Some(Code::Internal), Some(Code::InvalidInput)]
+    );
+}
