@@ -209,3 +209,19 @@ fn a_cancellation_that_outlives_its_calls_keeps_none_of_their_tasks() {
     drop(call);
     assert_eq!(Arc::strong_count(&task), 1);
 }
+
+#[test]
+fn a_nested_call_keeps_the_deadline_but_not_the_progress_or_the_key() {
+    /// Asks what another tool sees.
+    #[tool(operation = Read, public)]
+    fn delegating(#[context] context: &Context) -> Result<tool_core::Value, ToolError> {
+        Ok(context.call(observing, json!({}))?.outputs.to_value()["result"].take())
+    }
+    let (registry, account) = (registry(tools![observing, delegating]), Account::anonymous());
+    let request = registry
+        .request(&account, "delegating", ())
+        .idempotency_key("k")
+        .timeout(Duration::from_secs(600));
+    let result = request.on_progress(|_| panic!("the progress of a nested call")).send();
+    assert_eq!(outputs(result)["result"], json!([null, 10]));
+}

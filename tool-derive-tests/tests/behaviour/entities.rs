@@ -452,7 +452,7 @@ fn beside_another_rule_a_call_need_not_name_an_entity() {
 #[test]
 fn nothing_is_asked_of_entities_past_the_fiftieth_violation() {
     let then_broken =
-        |missing| json!({"many": (100..100 + missing).chain([6]).collect::<Vec<u32>>()});
+        |missing: u32| json!({"many": (100..100 + missing).chain([6]).collect::<Vec<u32>>()});
     assert_eq!(
         [50, 51].map(|missing| code(Caller::ada().call("touch", then_broken(missing)))),
         [Some(Code::Internal), Some(Code::InvalidInput)]

@@ -140,3 +140,14 @@ fn mcps_own_result_is_refused_rather_than_taken_for_a_success() {
             .contains("MCP's own result")
     );
 }
+
+#[test]
+fn a_single_output_that_is_no_number_is_named() {
+    /// Divides by zero.
+    #[tool(operation = Read, public, output = "ratio")]
+    fn undefined() -> f64 {
+        f64::NAN
+    }
+    let failure = call(&registry(tools![undefined]), "undefined", json!({})).unwrap_err();
+    assert!(failure.message().starts_with("the tool's output at `/ratio`"), "{failure}");
+}

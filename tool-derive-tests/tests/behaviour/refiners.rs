@@ -137,3 +137,73 @@ async fn a_refiner_sees_nothing_that_the_checker_stopped_short_of() {
         2
     );
 }
+
+#[tokio::test]
+async fn a_refined_entity_is_loaded_only_if_it_fits_and_for_a_schema_only_if_a_refiner_reads_it() {
+    /// Takes one of the first notes.
+    #[tool(operation = Write)]
+    fn early(#[input(entity(op = "update"), refine(|_| json!({"maximum": 3})))] _note: Note) {}
+    let (registry, ada) = (builder().with(tools![early]).build().unwrap(), holder(&[]));
+    assert_eq!(
+        violations(registry.call(&ada, "early", json!({"_note": 6}))),
+        ["/_note: must be at most 3, got 6"]
+    );
+    assert!(registry.request(&ada, "early", json!({"_note": 3})).refined_schema().await.is_ok());
+    assert_eq!(outputs(registry.call(&ada, "queries", ()))["result"], json!([]));
+}
+
+#[tokio::test]
+async fn a_refiner_that_cannot_be_given_its_parameters_says_whose_fault_that_is() {
+    /// Reads an address and state.
+    #[tool(operation = Read, public)]
+    fn ping(
+        #[context] most: &u8,
+        address: std::net::SocketAddr,
+        #[input(refine(|_, address| json!({"maximum": most, "title": address.to_string()})))] times: u8,
+    ) {
+        let _ = (most, address, times);
+    }
+    let ask = async |tools: tool_core::Tools, address| {
+        let (registry, ada) =
+            (Registry::builder(tools).build_without_state().unwrap(), holder(&[]));
+        let refined = registry
+            .request(&ada, "ping", json!({"address": address, "times": 1}))
+            .refined_schema()
+            .await;
+        refined.err().map(|failure| failure.code())
+    };
+    assert_eq!(ask(tools![ping].state(3_u8), "nowhere").await, Some(Code::InvalidInput));
+    assert_eq!(ask(tools![ping], "192.0.2.1:7").await, Some(Code::Internal));
+}
+
+/// Refines inputs that a call always has.
+#[tool(operation = Read, public)]
+fn always(
+    #[input(refine(|_| json!({"type": "array"})))] required: Value,
+    #[input(default = json!(1), refine(|_| json!({"type": "integer"})))] defaulted: Value,
+) -> [Value; 2] {
+    [required, defaulted]
+}
+
+#[test]
+fn a_blank_does_not_take_away_an_input_that_is_required_or_has_a_default() {
+    let result = crate::call(
+        &crate::registry(tools![always]),
+        "always",
+        json!({"required": "", "defaulted": ""}),
+    );
+    assert_eq!(
+        violations(result),
+        [r#"/required: must be a list, got """#, r#"/defaulted: must be an integer, got """#]
+    );
+}
+
+#[test]
+fn json_inside_a_refined_string_shares_the_depth_limit() {
+    let registry = Registry::builder(tools![always])
+        .limits(|limits| limits.argument_depth = 3)
+        .build()
+        .unwrap();
+    let is_taken = |text| crate::call(&registry, "always", json!({"required": text})).is_ok();
+    assert_eq!(["[[]]", "[[[]]]"].map(is_taken), [true, false]);
+}

@@ -137,3 +137,23 @@ fn a_tool_that_loses_a_tag_leaves_a_view_and_so_breaks_its_callers() {
         [false, true]
     );
 }
+
+#[test]
+fn the_target_of_a_request_is_the_tool_that_would_run() {
+    let (view, nobody) = (notes().searchable(), Account::anonymous());
+    let target =
+        |tool, named| Some(&*view.request(&nobody, tool, json!({"tool": named})).target()?.id);
+    assert_eq!(
+        [
+            target("call_tool", "clock"),
+            target("describe_tool", "clock"),
+            target("call_tool", "other")
+        ],
+        [Some("clock"), Some("describe_tool"), None]
+    );
+}
+
+#[test]
+fn an_operators_list_hides_nothing() {
+    assert_eq!(ids(notes().list_all(&Account::anonymous())), ["clock", "erase_note", "read_note"]);
+}
