@@ -6,8 +6,10 @@ use super::report::Step;
 use super::validate::{Covered, Walk, demand};
 use crate::json::{Json, View};
 
-/// For each token of the input.
-const MANY_VISITS: usize = 16;
+/// More than any ordinary schema makes. A remembered verdict has no words, so few should be used.
+fn many_visits(value: Json<'_>) -> usize {
+    10_000 + 16 * value.tape_len()
+}
 
 impl Walk<'_> {
     /// Tries an alternative: nothing is reported, and it covers nothing unless it fits.
@@ -40,7 +42,7 @@ impl Walk<'_> {
         covered: Covered<'_>,
     ) -> bool {
         // Outside trials a value is met once, unless two parts of a schema both lead down to it.
-        let may_recur = self.trials > 0 || self.work > MANY_VISITS * value.tape_len();
+        let may_recur = self.trials > 0 || self.work > many_visits(value);
         if !(logic.has_reference && may_recur && covered.is_none() && value.is_container()) {
             return self.fits_with_leftovers(id, logic, value, covered);
         }

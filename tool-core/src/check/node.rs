@@ -354,6 +354,9 @@ impl Compiled {
     /// Whether any schema that may apply to this key of the root has a secret in it.
     pub(crate) fn holds_secret(&self, key: &str) -> bool {
         let root = &self.nodes[Self::ROOT];
+        if !root.holds_secret {
+            return false;
+        }
         let properties = root.object.iter().flat_map(|rules| &*rules.properties);
         let others: HashSet<_> =
             properties.filter(|each| *each.name != *key).filter_map(|each| each.node).collect();

@@ -60,9 +60,9 @@ fn schema_of(output: &DeclaredOutput) -> Result<(Value, Shape), String> {
         && (is_written || schema.get("properties").is_some())
         && (is_written || schema.get("required").is_some() || !is_map(&schema));
     // Taken as data, a result that says it is an error would pass for a success.
-    if output.name.is_none()
-        && ["content", "isError"].iter().all(|key| schema["properties"].get(key).is_some())
-    {
+    let is_mcp_result =
+        ["content", "isError"].iter().all(|key| schema["properties"].get(key).is_some());
+    if is_mcp_result && !is_written && output.name.is_none() {
         return Err("it is MCP's own result; return your data or `Content`, and a `ToolError` for a failure".into());
     }
     let shape = match &output.name {

@@ -88,7 +88,7 @@ fn patterns_mean_what_they_mean_in_ecmascript() {
     let pattern = |source| json!({"pattern": source});
     assert_verdicts(pattern(r"^\d\w$"), &["1a"], &["١a", "1é"]);
     assert_verdicts(pattern(r"^[\D][\W]$"), &["١é"], &["1é", "aa"]);
-    assert_verdicts(pattern(r"^\s\S$"), &["\u{feff}a", "\u{a0}a"], &["aa", "  "]);
+    assert_verdicts(pattern(r"^\s\S$"), &["\u{feff}a", "\u{a0}a"], &["aa", "  ", " \u{feff}"]);
     assert_verdicts(pattern(r"^a.[^]$"), &["ab\n"], &["a\rb", "ab\n\n"]);
     assert_verdicts(pattern(r"^[[&&~]{x}\<\cJ\/\p{Letter}{2}$"), &["&{x}<\n/éa"], &["a{x}<\n/éa"]);
     assert_verdicts(pattern(r"\ba\b|[]"), &["éaé"], &["ba"]);

@@ -94,3 +94,9 @@ fn a_variant_is_converted_beside_a_null_that_it_reads_itself() {
     assert_eq!(read(json!({"n": "5", "note": null})), "Count { n: 5, note: None }");
     assert_eq!(read(json!({"n": true, "note": null})), "Flag { n: true, note: None }");
 }
+
+#[test]
+fn the_one_variant_of_a_values_type_reports_its_own_fault() {
+    let read = reader!(Byte(u8), Text(String));
+    assert_eq!(read(json!(300)), "/value: must be at most 255, got 300");
+}
