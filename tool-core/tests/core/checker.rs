@@ -320,3 +320,10 @@ fn only_what_may_be_the_secret_is_concealed() {
     assert_eq!(messages(schema.clone(), r#"{"n": 2}"#), ["/n: must be at most 1, got 2"]);
     assert_eq!(messages(schema, r#""hunter2""#), ["must have at most 1 character"]);
 }
+
+#[test]
+fn repeated_keys_count_towards_the_fifty_violations() {
+    let twice: Vec<_> = (0..30).map(|n| format!(r#""k{n}": 1, "k{n}": 1"#)).collect();
+    let failure = call(&echo(json!({})), &format!("{{{}}}", twice.join(","))).unwrap_err();
+    assert_eq!(failure.violations().len(), 50);
+}

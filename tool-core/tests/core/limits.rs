@@ -139,3 +139,10 @@ fn two_parts_that_lead_down_to_one_value_do_not_take_exponential_work() {
     assert!(checker.exact(&chain("{}")).is_ok());
     assert_eq!(checker.convert(&chain("1")).unwrap_err()[0].path, "/next".repeat(60));
 }
+
+#[test]
+fn nor_do_two_parts_that_lead_down_to_one_item() {
+    let part = json!({"items": {"$ref": "#"}});
+    let checker = Checker::new(&json!({"allOf": [part, part]})).unwrap();
+    assert!(checker.exact(&("[".repeat(60) + &"]".repeat(60))).is_ok());
+}
