@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tool_core::{Account, Limits, Operation, Registry, Tool, Tools, tool, tools};
 use tool_serve::mcp::rmcp::model::{
-    CallToolRequestParams, CallToolResponse, ListToolsResult, PaginatedRequestParams, ServerConfig,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ListToolsResult,
+    PaginatedRequestParams, ServerConfig,
 };
 use tool_serve::mcp::rmcp::service::RequestContext;
 use tool_serve::mcp::rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -105,4 +106,14 @@ async fn a_silent_call_has_a_heartbeat_every_fifteen_seconds() {
             < second["params"]["progress"].as_f64().unwrap()
     );
     assert_eq!(answer["result"]["isError"], false);
+}
+
+#[test]
+fn a_tool_that_still_returns_rmcps_result_fails_the_registry() {
+    /// Is half ported.
+    #[tool(operation = Read, public)]
+    fn ported() -> Result<CallToolResult, ErrorData> {
+        Ok(CallToolResult::error(Vec::new()))
+    }
+    assert!(Registry::new(tools![ported]).unwrap_err().to_string().contains("MCP's own result"));
 }
