@@ -27,11 +27,10 @@ pub(super) fn wanted(call: &Call<'_>) -> Failure {
         entry.fallbacks.iter().any(|fallback| fallback.is_locked && fallback.input == name)
     };
     let given = arguments.as_object().into_iter().flatten().filter(|(name, _)| !is_locked(name));
-    failure.0.to_approve.extend(given.map(|(name, value)| match entry.inputs.holds_secret(name) {
-        true => format!("{name}: (not shown)"),
-        false => {
-            format!("{}: {}", name.escape_debug(), cut_at(&value.to_string(), MAX_SHOWN_CHARS))
-        }
+    failure.0.to_approve.extend(given.map(|(name, value)| {
+        let text =
+            if entry.inputs.holds_secret(name) { "(not shown)".into() } else { value.to_string() };
+        format!("{}: {}", name.escape_debug(), cut_at(&text, MAX_SHOWN_CHARS))
     }));
     failure
 }

@@ -115,3 +115,12 @@ fn an_approval_shows_what_is_configured_and_not_what_is_locked() {
     let failure = call(&registry, "send", json!({"given": 1})).unwrap_err();
     assert_eq!(failure.arguments_to_approve(), ["given: 1", "configured: 2"]);
 }
+
+#[test]
+fn a_callers_key_cannot_add_a_line_to_an_approval() {
+    let tool = Tool::builder("ask", Operation::Write).description("Asks.").public().confirm(true);
+    let schema = json!({"additionalProperties": {"writeOnly": true}});
+    let registry = registry(tool.input_schema(schema).run(|_| Ok(())));
+    let failure = call(&registry, "ask", json!({"a\nto": 1})).unwrap_err();
+    assert_eq!(failure.arguments_to_approve(), [r"a\nto: (not shown)"]);
+}
