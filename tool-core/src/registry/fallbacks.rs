@@ -53,7 +53,7 @@ pub(super) fn apply_presets(
         faults.extend(violations.iter().map(|violation| format!("its preset: {violation}")));
         if is_locked {
             (schema[mark::HIDDEN], schema["writeOnly"]) = (true.into(), true.into());
-        } else if !declared.nodes[node].holds_secret {
+        } else {
             schema["default"] = value.clone();
         }
         if let Some(Value::Array(required)) = root.get_mut("required") {

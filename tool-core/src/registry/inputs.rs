@@ -46,6 +46,10 @@ pub(super) fn build(
     let mut published = mark::published(root);
     if let Some(Value::Object(properties)) = published.get_mut("properties") {
         properties.retain(|name, _| !presets.lock.contains_key(name));
+        for secret in fallbacks.iter().filter(|fallback| compiled.holds_secret(&fallback.input)) {
+            let schema = properties.get_mut(&secret.input).and_then(Value::as_object_mut);
+            schema.and_then(|schema| schema.shift_remove("default"));
+        }
     }
     Some(Inputs { compiled, published, fallbacks })
 }
@@ -135,11 +139,9 @@ fn input_schema(
     {
         schema["maxItems"] = MAX_ENTITIES.into();
     }
-    let holds_secret = input.is_secret
-        || walk::any(&schema, &mut |part| part.get("writeOnly").is_some_and(|flag| flag == true));
     let default =
         input.default.clone().transpose().map_err(|cause| format!("its default {cause}"))?;
-    if let Some(default) = default.filter(|default| !default.is_null() && !holds_secret) {
+    if let Some(default) = default.filter(|default| !default.is_null()) {
         schema["default"] = default;
     }
     if !input.examples.is_empty() {
