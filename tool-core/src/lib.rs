@@ -30,7 +30,7 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `catalog` | The `catalog` and `testing` modules: contracts as files, diffs, lints and access tables |
+//! | `catalog` | The `catalog` and `testing` modules: contracts as files, diffs, lints and access tables. Also serde for [`Definition`] |
 //! | `derive` | The derive macros of the re-exported [`serde`] and [`schemars`]. `tool-serve` turns it on |
 //! | `providers` | The `providers` module: function calling with OpenAI, Anthropic and Gemini |
 //! | `toml` | Policy and preset files |

@@ -140,10 +140,9 @@ impl Compiled {
         if walk.fits(node, value, None) {
             return Vec::new();
         }
-        walk.report
-            .iter_mut()
-            .filter(|_| reading.conceals)
-            .for_each(|report| report.conceal_from(0));
+        if let (true, Some(report)) = (reading.conceals, &mut walk.report) {
+            report.conceal_from(0);
+        }
         let violations = walk.report.map(Report::into_violations).filter(|found| !found.is_empty());
         violations.unwrap_or_else(|| vec![Violation::new("", "does not fit the schema")])
     }

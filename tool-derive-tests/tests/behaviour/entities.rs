@@ -1,8 +1,7 @@
-//! Entities, and the handles that they travel by.
+//! Entities: how they are loaded, and who may do what to them.
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use tool_core::{
@@ -86,7 +85,7 @@ fn guarded(#[input(entity(op = "update"))] note: Note, address: Option<std::net:
 
 /// Drafts a note.
 #[tool(operation = Write, public)]
-fn draft(#[context] caller: &Account) -> Handle<Note> {
+pub fn draft(#[context] caller: &Account) -> Handle<Note> {
     Handle::new(Note {
         id: None,
         owner: caller.name().unwrap_or("").into(),
@@ -153,27 +152,19 @@ pub fn builder() -> RegistryBuilder {
         .state(notes)
 }
 
-struct Caller(Registry, Account);
+pub struct Caller(pub Registry, pub Account);
 
 impl Caller {
-    fn ada() -> Self {
+    pub fn ada() -> Self {
         Self(builder().build().unwrap(), Account::named("ada").grant(["edit", "create"]))
     }
 
-    fn other(&self, account: Account) -> Self {
+    pub fn other(&self, account: Account) -> Self {
         Self(self.0.clone(), account)
     }
 
-    fn call(&self, tool: &str, arguments: Value) -> CallResult {
+    pub fn call(&self, tool: &str, arguments: Value) -> CallResult {
         self.0.call(&self.1, tool, arguments)
-    }
-
-    fn handle(&self, tool: &str, arguments: Value) -> Value {
-        outputs(self.call(tool, arguments))["handle"].clone()
-    }
-
-    fn text(&self, note: &Value) -> Value {
-        outputs(self.call("open", json!({"note": note})))["hint"].clone()
     }
 }
 
@@ -244,106 +235,6 @@ fn a_misspelt_operation_fails_before_any_call() {
 }
 
 #[test]
-fn a_draft_is_changed_and_saved_through_one_handle() {
-    let ada = Caller::ada();
-    let drafted = outputs(ada.call("draft", json!({})));
-    let note = &drafted["handle"];
-    assert_eq!(
-        (drafted.as_object().unwrap().len(), note.as_str().unwrap().len()),
-        (2, "handle:".len() + 32)
-    );
-    ada.call("edit", json!({"note": note, "text": "changed"})).unwrap();
-    assert_eq!(
-        [(); 2].map(|()| outputs(ada.call("save", json!({"note": note})))["result"].clone()),
-        [8, 8]
-    );
-    assert_eq!(ada.text(&json!(8)), "changed");
-    assert_eq!(ada.handle("open", json!({"note": note})), *note);
-}
-
-#[test]
-fn on_an_unsaved_entity_update_is_checked_as_create() {
-    let ada = Caller::ada();
-    let note = ada.handle("draft", json!({}));
-    assert_eq!(
-        code(ada.other(Account::named("ada")).call("save", json!({"note": note}))),
-        Some(Code::Denied)
-    );
-}
-
-#[test]
-fn a_failed_call_leaves_the_handle_as_it_was() {
-    let ada = Caller::ada();
-    let note = ada.handle("draft", json!({}));
-    ada.call("edit", json!({"note": note, "text": "fail"})).unwrap_err();
-    ada.call("edit_and_fail", json!({"note": note})).unwrap_err();
-    assert_eq!(ada.text(&note), "new");
-}
-
-#[test]
-fn a_handle_belongs_to_one_account_of_one_tenant_or_to_one_anonymous_session() {
-    let ada = Caller::ada();
-    let owners = [
-        Account::named("ada"),
-        Account::named("bob"),
-        Account::named("ada").in_tenant("north"),
-        Account::anonymous().with_session("1"),
-        Account::anonymous().with_session("2"),
-    ];
-    for (index, owner) in owners.iter().enumerate() {
-        let note = ada.other(owner.clone()).handle("draft", json!({}));
-        let can_use = |account: &Account| {
-            ada.other(account.clone()).call("edit", json!({"note": note, "text": "x"})).is_ok()
-        };
-        assert_eq!(
-            owners
-                .iter()
-                .enumerate()
-                .filter(|(_, account)| can_use(account))
-                .map(|(user, _)| user)
-                .collect::<Vec<_>>(),
-            [index]
-        );
-        assert!(!can_use(&Account::anonymous()));
-    }
-    let ownerless = ada.other(Account::anonymous()).call("draft", json!({})).unwrap_err();
-    assert_eq!((ownerless.code(), ownerless.started()), (Code::Denied, false));
-}
-
-#[test]
-fn a_handle_expires() {
-    let ada =
-        Caller(builder().handle_lifetime(Duration::ZERO).build().unwrap(), Account::named("ada"));
-    assert!(
-        violations(ada.call("open", json!({"note": ada.handle("draft", json!({}))})))[0]
-            .contains("handles expire")
-    );
-}
-
-#[test]
-fn a_stale_handle_never_overwrites_a_newer_save() {
-    let ada = Caller::ada();
-    let [first, second] = [(); 2].map(|()| ada.handle("open", json!({"note": 1})));
-    ada.call("edit", json!({"note": first, "text": "first"})).unwrap();
-    ada.call("save", json!({"note": first})).unwrap();
-    assert_eq!(code(ada.call("save", json!({"note": second}))), Some(Code::Conflict));
-    assert_eq!(ada.text(&json!(1)), "first");
-}
-
-#[test]
-fn access_is_decided_at_each_use_on_the_saved_record() {
-    let (ada, note) = (Caller::ada(), json!(3));
-    let bob = ada.other(Account::named("bob"));
-    let held = ada.handle("open", json!({"note": note}));
-    ada.call("edit", json!({"note": held, "text": "mine", "owner": "ada"})).unwrap();
-    assert_eq!(code(ada.call("save", json!({"note": held}))), Some(Code::Denied));
-    let his = bob.handle("open", json!({"note": note}));
-    bob.call("edit", json!({"note": his, "text": "private"})).unwrap();
-    bob.call("save", json!({"note": his})).unwrap();
-    assert_eq!(code(ada.call("open", json!({"note": held}))), Some(Code::InvalidInput));
-}
-
-#[test]
 fn a_list_has_at_most_a_thousand_entities_unless_the_tool_says_otherwise() {
     /// Takes more.
     #[tool(operation = Read)]
@@ -392,18 +283,6 @@ fn an_id_may_be_a_list_itself() {
         json!({"one": [1, 2], "many": [[3, 4]]}),
     );
     assert_eq!(outputs(result)["result"], json!([2, 4]));
-}
-
-#[test]
-fn a_failure_gives_no_handle_that_was_not_stored() {
-    /// Fails with a draft.
-    #[tool(operation = Write, public)]
-    fn spoilt(#[context] caller: &Account) -> tool_core::Outcome<Handle<Note>> {
-        tool_core::Outcome::failure(ToolError::runtime("failed")).with_outputs(draft(caller))
-    }
-    let failure =
-        crate::registry(tools![spoilt]).call(&Account::named("ada"), "spoilt", ()).unwrap_err();
-    assert!(failure.code() == Code::Failed && failure.outputs().is_none());
 }
 
 #[derive(Clone)]

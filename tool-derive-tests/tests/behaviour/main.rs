@@ -9,6 +9,7 @@ mod drupal;
 mod entities;
 mod failures;
 mod forms;
+mod handles;
 mod hazards;
 mod hooks;
 mod outputs;

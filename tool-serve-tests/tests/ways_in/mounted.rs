@@ -15,6 +15,17 @@ pub async fn serving(app: Router) -> Client {
     client
 }
 
+/// `t0000`, `t0001` and so on.
+pub fn idle_tools(count: usize) -> Tools {
+    let tool = |index| {
+        Tool::builder(format!("t{index:04}"), Operation::Read)
+            .public()
+            .description("Idles.")
+            .run(|_| Ok(()))
+    };
+    (0..count).map(tool).collect()
+}
+
 #[derive(Clone)]
 struct User(&'static str);
 
@@ -34,16 +45,7 @@ async fn an_applications_middleware_supplies_the_caller() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_long_list_comes_in_stable_pages() {
-    let tool = |index| {
-        Tool::builder(format!("t{index:04}"), Operation::Read)
-            .public()
-            .description("Idles.")
-            .run(|_| Ok(()))
-    };
-    let client = serving(
-        Server::new(Registry::new((0..2100).map(tool).collect::<Tools>()).unwrap()).router(),
-    )
-    .await;
+    let client = serving(Server::new(Registry::new(idle_tools(2100)).unwrap()).router()).await;
     let page = |cursor: &Value| {
         let mut request = list(1);
         request["params"]["cursor"] = cursor.clone();

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
-use tool_core::{Account, Limits, Operation, Registry, Tool, Tools, tool, tools};
+use tool_core::{Account, Limits, Registry, Tools, tool, tools};
 use tool_serve::mcp::rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ListToolsResult,
     PaginatedRequestParams, ServerConfig,
@@ -14,6 +14,7 @@ use tool_serve::mcp::rmcp::{ErrorData, RoleServer, ServerHandler};
 use tool_serve::mcp::{Handler, serve_lines};
 
 use crate::clients::{call, list, modern, names};
+use crate::mounted::idle_tools;
 
 fn handler(tools: Tools) -> Handler {
     Handler::new(Registry::new(tools).expect("sound tools"), Account::named("root").administrator())
@@ -77,13 +78,7 @@ async fn an_own_server_gets_the_same_list_and_results_and_can_change_the_list() 
 
 #[tokio::test]
 async fn a_list_on_a_stream_has_pages_too() {
-    let tool = |index| {
-        Tool::builder(format!("t{index:04}"), Operation::Read)
-            .public()
-            .description("Idles.")
-            .run(|_| Ok(()))
-    };
-    let (server, mut request) = (handler((0..1001).map(tool).collect()), list(1));
+    let (server, mut request) = (handler(idle_tools(1001)), list(1));
     request["params"]["cursor"] =
         exchange(server.clone(), list(1)).await[0]["result"]["nextCursor"].clone();
     assert_eq!(names(&exchange(server, request).await[0]["result"]), ["t1000"]);

@@ -15,8 +15,7 @@ use tool_core::{Account, Failure};
 
 use crate::http::reply::typed;
 use crate::mcp::Handler;
-use crate::mcp::transport::{Call, take_context};
-use crate::mcp::transport::{Structure, encode};
+use crate::mcp::transport::{Call, Structure, encode, take_context};
 
 const VERSION: ProtocolVersion = ProtocolVersion::V_2026_07_28;
 

@@ -23,8 +23,7 @@ use super::api::Caller;
 use super::reply::Reply;
 use super::server::{Server, Shared};
 use crate::mcp::Handler;
-use crate::mcp::transport::mirrors_headers;
-use crate::mcp::transport::{Call, Lifted, MAX_ENVELOPE_BYTES};
+use crate::mcp::transport::{Call, Lifted, MAX_ENVELOPE_BYTES, mirrors_headers};
 
 const SESSION: &str = "mcp-session-id";
 
