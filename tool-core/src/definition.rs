@@ -168,6 +168,7 @@ pub struct AccessRule {
     derive(Serialize, Deserialize, JsonSchema),
     serde(deny_unknown_fields)
 )]
+#[non_exhaustive]
 pub struct EntityRule {
     /// The input's name.
     pub input: String,
@@ -214,6 +215,10 @@ impl Definition {
     /// Each input's name and schema, in the order they were declared.
     pub fn inputs(&self) -> impl Iterator<Item = (&String, &Value)> {
         self.input_schema["properties"].as_object().into_iter().flatten()
+    }
+
+    pub(crate) fn has_input(&self, name: &str) -> bool {
+        self.input_schema["properties"].get(name).is_some()
     }
 
     /// Whether a call must give this input.

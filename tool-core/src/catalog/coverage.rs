@@ -4,35 +4,11 @@ use std::collections::HashSet;
 
 use serde_json::{Value, json};
 
-use super::keywords::{are_disjoint, choices_of, form_in_words, is_same_form, types_of};
+use super::forms::{are_disjoint, choices_of, form_in_words, is_same_form, types_of};
+use super::gap::{Gap, GapKind, gap, unknown};
+use super::keywords::KeywordCoverage;
 use crate::check::Checker;
 use crate::schema::walk::{self, Object, is_annotation, list};
-
-/// A place where the outer schema may refuse what the inner one admits.
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct Gap {
-    pub(super) path: String,
-    pub(super) kind: GapKind,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub(super) enum GapKind {
-    /// Only the inner schema declares this property.
-    Unlisted,
-    /// Only the outer schema declares it, and the inner one lets anything through there.
-    Listed,
-    /// Only the outer schema requires it.
-    Required,
-    Rule {
-        keyword: String,
-        inner: Option<Value>,
-        outer: Option<Value>,
-    },
-    /// The outer schema lacks this choice or form of a union.
-    Form(String),
-    /// A keyword that is not reasoned about differs.
-    Unknown(String),
-}
 
 pub(super) fn gaps(inner: &Value, outer: &Value) -> Vec<Gap> {
     let (inner, outer) = (without_annotations(inner), without_annotations(outer));
@@ -64,14 +40,6 @@ fn without_annotations(schema: &Value) -> Value {
     schema
 }
 
-pub(super) fn gap(path: &str, kind: GapKind) -> Vec<Gap> {
-    vec![Gap { path: path.to_owned(), kind }]
-}
-
-pub(super) fn unknown(path: &str, keyword: &str) -> Vec<Gap> {
-    gap(path, GapKind::Unknown(keyword.to_owned()))
-}
-
 const UNIONS: [&str; 2] = ["anyOf", "oneOf"];
 
 fn own_keywords(schema: &Object) -> Object {
@@ -86,20 +54,15 @@ fn has_references(schema: &Value) -> bool {
     walk::any(schema, &mut |schema| schema.contains_key("$ref"))
 }
 
-pub(super) struct Comparison<'r> {
+struct Comparison<'r> {
     roots: (&'r Value, &'r Value),
     /// The pairs being compared further up. Recursive schemas are taken to agree where they recur.
     assumed: HashSet<String>,
     budget: usize,
 }
 
-impl<'r> Comparison<'r> {
-    fn target(root: &'r Value, reference: &Value) -> Option<&'r Value> {
-        root.pointer(reference.as_str()?.strip_prefix('#')?)
-    }
-
-    /// Whether two schemas are the same, and so is all that they refer to.
-    pub(super) fn are_same(&self, inner: &Value, outer: &Value) -> bool {
+impl KeywordCoverage for Comparison<'_> {
+    fn are_same(&self, inner: &Value, outer: &Value) -> bool {
         let mut pending = vec![inner];
         let mut seen = HashSet::new();
         let mut agrees = inner == outer;
@@ -118,7 +81,7 @@ impl<'r> Comparison<'r> {
         agrees
     }
 
-    pub(super) fn covers(&mut self, inner: &Value, outer: &Value, path: &str) -> Vec<Gap> {
+    fn covers(&mut self, inner: &Value, outer: &Value, path: &str) -> Vec<Gap> {
         if *inner == false || *outer == true || self.are_same(inner, outer) {
             return Vec::new();
         }
@@ -140,6 +103,12 @@ impl<'r> Comparison<'r> {
         let found = self.covers_through_references(own, other, path);
         self.assumed.remove(&question);
         found
+    }
+}
+
+impl<'r> Comparison<'r> {
+    fn target(root: &'r Value, reference: &Value) -> Option<&'r Value> {
+        root.pointer(reference.as_str()?.strip_prefix('#')?)
     }
 
     fn covers_through_references(

@@ -4,83 +4,13 @@ use std::cmp::Ordering;
 
 use serde_json::{Value, json};
 
-use super::coverage::{Comparison, Gap, GapKind, gap, unknown};
+use super::forms::{numeric, properties, property, types_of};
+use super::gap::{Gap, GapKind, gap, unknown};
 use crate::json::Number;
 use crate::schema::walk::{Object, list, required_names, type_names};
 use crate::text::pointer;
 
-const TYPES: [&str; 6] = ["null", "boolean", "number", "string", "array", "object"];
 const ANYTHING: Value = Value::Bool(true);
-
-pub(super) fn types_of(schema: &Object) -> Vec<&str> {
-    if schema.contains_key("type") { type_names(schema).collect() } else { TYPES.to_vec() }
-}
-
-pub(super) fn choices_of(schema: &Object) -> Option<&[Value]> {
-    schema.get("const").map(std::slice::from_ref).or_else(|| Some(schema.get("enum")?.as_array()?))
-}
-
-fn numeric(name: &str) -> &str {
-    if name == "integer" { "number" } else { name }
-}
-
-fn share_a_type(left: &Object, right: &Object) -> bool {
-    types_of(left)
-        .iter()
-        .any(|name| types_of(right).iter().any(|other| numeric(name) == numeric(other)))
-}
-
-/// Whether no value can pass both. When in doubt, one can.
-pub(super) fn are_disjoint(left: &Value, right: &Value) -> bool {
-    let (Some(left), Some(right)) = (left.as_object(), right.as_object()) else { return false };
-    let only_strings =
-        |schema| choices_of(schema).filter(|choices| choices.iter().all(Value::is_string));
-    if let Some((own, others)) = only_strings(left).zip(only_strings(right)) {
-        return !own.iter().any(|choice| others.contains(choice));
-    }
-    let excludes = |one: &Object, other: &Object| {
-        let is_closed = other.get("additionalProperties") == Some(&Value::Bool(false))
-            && !other.contains_key("patternProperties");
-        required_names(one).any(|name| match (property(one, name), property(other, name)) {
-            (Some(own), Some(others)) => are_disjoint(own, others),
-            (_, others) => others.is_none() && is_closed,
-        })
-    };
-    let are_objects = types_of(left) == ["object"] || types_of(right) == ["object"];
-    !share_a_type(left, right) || (are_objects && (excludes(left, right) || excludes(right, left)))
-}
-
-/// Whether two branches of a union are the same variant, before and after a change.
-pub(super) fn is_same_form(left: &Value, right: &Value) -> bool {
-    let (Some(left), Some(right)) = (left.as_object(), right.as_object()) else { return false };
-    let first_required = |schema| required_names(schema).next();
-    share_a_type(left, right)
-        && match (tag_of(left), tag_of(right)) {
-            (None, None) => first_required(left).is_none_or(|name| property(right, name).is_some()),
-            (own, other) => own == other,
-        }
-}
-
-fn tag_of(schema: &Object) -> Option<(&str, &Value)> {
-    required_names(schema).find_map(|name| Some((name, property(schema, name)?.get("const")?)))
-}
-
-pub(super) fn form_in_words(form: &Value) -> String {
-    let Some(schema) = form.as_object() else { return "any value".into() };
-    match (tag_of(schema), required_names(schema).next()) {
-        (Some((key, value)), _) => format!("an object whose `{key}` is {value}"),
-        (None, Some(key)) => format!("an object with `{key}`"),
-        (None, None) => format!("a value of type {}", types_of(schema).join(" or ")),
-    }
-}
-
-fn property<'s>(schema: &'s Object, name: &str) -> Option<&'s Value> {
-    schema.get("properties")?.get(name)
-}
-
-fn properties(schema: &Object) -> impl Iterator<Item = (&String, &Value)> {
-    schema.get("properties").and_then(Value::as_object).into_iter().flatten()
-}
 
 /// The type of value that a keyword has a say over, if it is only one.
 fn subject_of(keyword: &str) -> Option<&'static str> {
@@ -129,13 +59,15 @@ fn implies(inner: &Object, keyword: &str, wanted: &Value) -> Option<bool> {
     })
 }
 
-impl Comparison<'_> {
-    pub(super) fn covers_keywords(
-        &mut self,
-        inner: &Object,
-        outer: &Object,
-        path: &str,
-    ) -> Vec<Gap> {
+/// Keywords such as `items` hold whole schemas again, which the implementor compares.
+pub(super) trait KeywordCoverage {
+    /// Where `outer` may refuse what `inner` admits.
+    fn covers(&mut self, inner: &Value, outer: &Value, path: &str) -> Vec<Gap>;
+
+    /// Whether two schemas are the same, and so is all that they refer to.
+    fn are_same(&self, inner: &Value, outer: &Value) -> bool;
+
+    fn covers_keywords(&mut self, inner: &Object, outer: &Object, path: &str) -> Vec<Gap> {
         let may_be = |subject: &str| types_of(inner).iter().any(|name| numeric(name) == subject);
         let mut found = Vec::new();
         for (keyword, wanted) in

@@ -11,7 +11,8 @@ use crate::check::Checker;
 use crate::definition::Definition;
 use crate::providers::Provider;
 use crate::registry::Registry;
-use crate::schema::{any_value, rebase_references, walk};
+use crate::schema::rebase_references;
+use crate::schema::walk::{self, any_value};
 use crate::text::pointer;
 
 /// Some clients cut a description here.

@@ -2,8 +2,10 @@
 
 use serde_json::Value;
 
-use super::coverage::{Gap, GapKind, gaps};
-use super::diff::{Impact, Notes};
+use super::change::{Impact, Notes};
+use super::coverage::gaps;
+use super::forms::is_same_form;
+use super::gap::{Gap, GapKind};
 use crate::schema::walk;
 use crate::text::pointer;
 
@@ -119,10 +121,7 @@ fn annotation_changes(old: &Value, new: &Value, path: &str, notes: &mut Notes<'_
             ("items" | "additionalProperties", None) => (new.get(keyword), "/*".into()),
             ("oneOf" | "anyOf", _) => {
                 let branches = new[keyword].as_array().into_iter().flatten();
-                (
-                    branches.into_iter().find(|other| super::keywords::is_same_form(child, other)),
-                    String::new(),
-                )
+                (branches.into_iter().find(|other| is_same_form(child, other)), String::new())
             }
             _ => return,
         };

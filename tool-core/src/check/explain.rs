@@ -1,9 +1,9 @@
 //! Faults in words: what was wanted, what came, and how to put it right.
 
+use super::finding::{Finding, Step};
 use super::format::Format;
 use super::node::{Bound, Choices, Compiled, Counts, NodeId, ObjectRules, Tag, Types, Union};
 use super::pattern::Pattern;
-use super::report::{Segment, Step};
 use crate::json::{Json, Number, View};
 use crate::text::{backticked, counted, cut, listing, nearest, suggestion};
 
@@ -27,14 +27,6 @@ pub(super) enum Fault<'a> {
     Union(&'a Union),
     Ambiguous(usize),
     Banned(NodeId),
-}
-
-pub(super) struct Finding {
-    /// The path, innermost first.
-    pub(super) segments: Vec<Segment>,
-    pub(super) wanted: String,
-    /// The part of the message that tells of the caller's value.
-    pub(super) echo: String,
 }
 
 impl Fault<'_> {

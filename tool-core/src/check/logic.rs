@@ -1,8 +1,8 @@
 //! The part of the walk for keywords that apply other schemas to the same value.
 
 use super::explain::Fault;
+use super::finding::Step;
 use super::node::{Compiled, Logic, NodeId, ObjectRules, Tag, Types, Union, UnionKind};
-use super::report::Step;
 use super::validate::{Covered, Walk, demand};
 use crate::json::{Json, View};
 

@@ -1,36 +1,11 @@
 //! Collects the faults of one walk. Paths are built on the way back up, and only for faults.
 
-use super::explain::{Fault, Finding};
+use super::explain::Fault;
+use super::finding::{Finding, Step};
 use super::node::Compiled;
-use super::{MAX_VIOLATIONS, Violation};
+use super::violation::{MAX_VIOLATIONS, Violation};
 use crate::json::Json;
 use crate::text::pointer;
-
-/// One step down into a value.
-#[derive(Clone, Copy)]
-pub(super) enum Step<'a> {
-    Index(usize),
-    /// A key that the schema names.
-    Name(&'a str),
-    /// A key of the caller's choosing.
-    Key(&'a str),
-}
-
-/// A step, as a part of a path.
-pub(super) struct Segment {
-    text: String,
-    is_callers: bool,
-}
-
-impl From<Step<'_>> for Segment {
-    fn from(step: Step<'_>) -> Self {
-        let text = match step {
-            Step::Index(index) => index.to_string(),
-            Step::Name(key) | Step::Key(key) => key.to_owned(),
-        };
-        Self { text, is_callers: matches!(step, Step::Key(_)) }
-    }
-}
 
 #[derive(Default)]
 pub(super) struct Report {

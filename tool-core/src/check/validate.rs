@@ -3,10 +3,11 @@
 use foldhash::HashMap;
 
 use super::explain::Fault;
+use super::finding::Step;
 use super::node::{
     ArrayRules, Bound, Compiled, Counts, Node, NodeId, NumberRules, ObjectRules, StringRules, Types,
 };
-use super::report::{Report, Step};
+use super::report::Report;
 use crate::json::{Json, Number, Position, Token, View, first_repeat};
 
 /// For each item or entry of one value, whether some schema has covered it.

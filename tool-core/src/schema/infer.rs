@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use super::flatten::spread_over_branches;
 use super::walk::{
-    self, Keywords, Object, append_description, has_type, list, required_names, type_names,
+    self, Keywords, Object, any_value, append_description, has_type, list, required_names,
+    type_names,
 };
 use super::{mark, narrow};
 use crate::json::Number;
@@ -39,15 +40,6 @@ pub(crate) fn finish_definitions(
         definitions.values_mut().for_each(|definition| tidy(definition, direction));
         root.insert("$defs".into(), definitions.into());
     }
-}
-
-/// Any JSON at all. Given `{}` instead, some clients send every value as a string.
-pub(crate) fn any_value() -> Value {
-    json!([
-        {"type": "string"}, {"type": "number"}, {"type": "boolean"},
-        {"type": "object", "additionalProperties": true},
-        {"type": "array", "items": {}}, {"type": "null"},
-    ])
 }
 
 pub(crate) fn tidy(schema: &mut Value, direction: Direction) {

@@ -8,7 +8,7 @@ pub(crate) mod walk;
 mod written;
 
 pub(crate) use infer::{
-    Direction, any_value, finish_definitions, generator, range_of_rust_format, remove_null, tidy,
+    Direction, finish_definitions, generator, range_of_rust_format, remove_null, tidy,
     without_null_fields,
 };
 pub use narrow::Constraint;

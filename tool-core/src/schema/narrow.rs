@@ -2,8 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::any_value;
-use super::walk::{Keywords, Object, has_type, is_annotation};
+use super::walk::{Keywords, Object, any_value, has_type, is_annotation};
 use crate::json::Number;
 
 /// A rule on an input beyond its type.

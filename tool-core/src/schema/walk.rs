@@ -160,3 +160,12 @@ pub(crate) fn spell_out(schema: &mut Value) {
         *schema = if *admits { json!({}) } else { json!({"not": {}}) };
     }
 }
+
+/// Any JSON at all. Given `{}` instead, some clients send every value as a string.
+pub(crate) fn any_value() -> Value {
+    serde_json::json!([
+        {"type": "string"}, {"type": "number"}, {"type": "boolean"},
+        {"type": "object", "additionalProperties": true},
+        {"type": "array", "items": {}}, {"type": "null"},
+    ])
+}
