@@ -1,12 +1,18 @@
 //! The newsroom through the library: its roles, tenants and transactions.
+//!
+//! If `NEWSROOM_DRAFTS` names a Redis, these tests and those of the program keep their handles there.
+
+use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
+use tokio::runtime::Runtime;
 use tool_core::testing::{Decision, assert_access, assert_catalog};
 use tool_core::{
     Account, CallResult, Cancellation, Code, Context, Registry, ToolError, tool, tools,
 };
 use tool_examples::newsroom::{self, Database, ExportFolder};
+use tool_serve::http::Redis;
 
 /// Posts an article, and then ends badly.
 #[tool(operation = Write, permission = "publish content")]
@@ -21,22 +27,27 @@ fn post_then(#[context] context: &Context, ending: &str) -> Result<f64, ToolErro
     }
 }
 
+/// Drives the connections to Redis.
+static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().expect("a runtime"));
+
 struct Site(Registry, #[expect(dead_code, reason = "holds the database")] TempDir);
 
 impl Site {
     fn new() -> Self {
         let folder = TempDir::new().expect("a temporary folder");
-        let registry = newsroom::registry().with(tools![post_then]).state(ExportFolder(None));
-        Self(
-            registry
-                .state(Database::at(folder.path().join("news.db")))
-                .build()
-                .expect("sound tools"),
-            folder,
-        )
+        let mut registry = newsroom::registry()
+            .with(tools![post_then])
+            .state(ExportFolder(None))
+            .state(Database::at(folder.path().join("news.db")));
+        if let Ok(url) = std::env::var("NEWSROOM_DRAFTS") {
+            let _inside = RUNTIME.enter();
+            registry = registry.store(Redis::new(&url, "newsroom").expect("a URL"));
+        }
+        Self(registry.build().expect("sound tools"), folder)
     }
 
     fn call(&self, caller: &Account, tool: &str, arguments: Value) -> CallResult {
+        let _inside = RUNTIME.enter();
         self.0.call(caller, tool, arguments)
     }
 
@@ -169,6 +180,7 @@ fn tenants_with_one_user_name_share_no_rows_or_handles() {
 
 #[test]
 fn a_failure_panic_or_cancellation_leaves_no_partial_write() {
+    let _inside = RUNTIME.enter();
     let (site, eve) = (Site::new(), account("eve"));
     for ending in ["fail", "panic", "bad output"] {
         assert!(site.call(&eve, "post_then", json!({"ending": ending})).unwrap_err().started());

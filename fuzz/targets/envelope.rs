@@ -2,7 +2,7 @@
 #![no_main]
 
 #[allow(dead_code)]
-#[path = "../../tool-serve/src/mcp/envelope.rs"]
+#[path = "../../tool-serve/src/mcp/shortcuts/envelope.rs"]
 mod envelope;
 
 use rmcp::model::ClientJsonRpcMessage;

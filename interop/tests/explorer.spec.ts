@@ -118,6 +118,7 @@ test("an administrator confirms once, sees images and sees the roles", async ({ 
   const { input, run, result } = await open(page, "block_user");
   await input("user").fill("ben");
   await run();
+  await expect(page.getByRole("dialog")).toContainText('user: "ben"');
   await page.getByRole("button", { name: "Yes, run it" }).click();
   await expect(result).toContainText("blockedtrue");
   await open(page, "chart_content");

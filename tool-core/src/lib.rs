@@ -41,6 +41,8 @@ mod call;
 #[cfg(feature = "catalog")]
 pub mod catalog;
 mod check;
+mod compile;
+mod context;
 mod definition;
 mod entity;
 #[cfg(feature = "toml")]
@@ -53,6 +55,8 @@ pub mod providers;
 mod registry;
 mod result;
 mod schema;
+mod seal;
+pub mod server;
 mod store;
 mod sync;
 #[cfg(feature = "catalog")]
@@ -70,26 +74,27 @@ pub use serde_json::{self, Value, json};
 pub use tool_core_macros::tool;
 
 pub use crate::access::{Access, Account, Permission, PermissionError, Policy, PolicyError};
-pub use crate::call::{AuditEvent, Call, Cancellation, Context, Hook, Progress, Resource};
+pub use crate::call::{AuditAction, AuditEvent, Call, Hook};
 pub use crate::check::{Checker, Limits, SchemaError, Violation};
+pub use crate::compile::{BuildError, BuildFault, FaultKind};
+pub use crate::context::{Cancellation, Context, Progress, Resource};
 pub use crate::definition::{AccessRule, Definition, EntityRule, Operation};
 pub use crate::entity::{Entity, EntityInput, Handle, Handled};
 #[cfg(feature = "toml")]
 pub use crate::files::FileError;
 pub use crate::gate::{Arguments, Request};
 pub use crate::listing::{Listed, search};
-pub use crate::registry::{BuildError, Preset, Registry, RegistryBuilder};
+pub use crate::registry::{Registry, RegistryBuilder};
 pub use crate::result::{
-    Block, CallResult, Category, Code, Content, Failure, Outcome, Output, Outputs, PublicError,
-    Success, ToolError, result_json,
+    Approval, Block, CallResult, Category, Code, Content, Failure, Outcome, Output, Outputs,
+    PublicError, Question, Success, ToolError, result_json,
 };
-pub use crate::schema::{Constraint, map_references};
+pub use crate::schema::Constraint;
 pub use crate::store::{MemoryStore, Store, StoreKey};
 pub use crate::sync::BoxFuture;
-pub use crate::text::nearest;
 pub use crate::tool::{
-    Derivative, Input, IntoTools, Parameter, Refinement, Service, Tool, ToolBuilder, ToolSource,
-    Tools, Verdict,
+    Derivative, Input, IntoTools, Parameter, Preset, Refinement, Service, Tool, ToolBuilder,
+    ToolSource, Tools, Verdict,
 };
 
 /// Lists annotated functions as [`Tools`]: `tools![greet, shop::refund]`.

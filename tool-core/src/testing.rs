@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use crate::access::Account;
 use crate::catalog::{Catalog, diff};
+use crate::gate::is_listed;
 use crate::registry::Registry;
 use crate::result::{Category, Failure};
 
@@ -44,7 +45,7 @@ pub fn assert_catalog(registry: &Registry, path: impl AsRef<Path>) {
 /// What the gate should decide.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Decision {
-    /// The call passes steps 1 to 5.
+    /// Every rule allows the call.
     Allowed,
     /// It fails with the category `access`.
     Denied,
@@ -52,7 +53,7 @@ pub enum Decision {
     Refused,
 }
 
-/// Runs each row of account, tool, arguments and decision through the gate up to step 5. No tool
+/// Runs each row of account, tool, arguments and decision through the gate's rules. No tool
 /// runs.
 ///
 /// It also fails if a tool whose rule depends on the input lacks a row that is allowed, or one
@@ -100,7 +101,7 @@ pub async fn assert_access<'a>(
                 problems,
                 "- {name} calling `{tool}` with {arguments}: expected {expected:?}, got {kind}: {got}"
             );
-        } else if let Ok(listed) = registry.describe(account, tool).await {
+        } else if let Ok(listed) = is_listed(&registry.0, account, tool).await {
             // Where the only operation is `view`, a refusal is how the rule says no.
             let only_views = listed.access.rule.is_none()
                 && listed.access.entities.iter().all(|rule| rule.operation == "view");

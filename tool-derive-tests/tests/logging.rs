@@ -28,6 +28,7 @@ fn each_call_has_a_span_and_an_audit_event_without_argument_values() {
         r#"tool_call{tool="person"}: logging: looking"#,
         &format!(r#"reference="{}" cause="the disk is full""#, failure.reference().unwrap()),
         r#"tool_core::audit: account="ada" tenant="north" tool="person" decision="allowed" category="runtime" duration_us="#,
+        r#"code="internal" action="call""#,
     ];
     assert!(expected.iter().all(|words| log.contains(words)) && !log.contains("hunter2"), "{log}");
 }

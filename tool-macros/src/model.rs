@@ -11,6 +11,7 @@ use crate::docs::{Docs, Text};
 use crate::errors::{Errors, suggestion};
 use crate::signature::{Param, take_params};
 use crate::syntax::{Function, Impl};
+use crate::tokens::{calls_method, find_name};
 
 pub struct Tool {
     pub options: ToolOptions,
@@ -21,6 +22,8 @@ pub struct Tool {
     pub description: Text,
     pub returns: Text,
     pub cfgs: Vec<Attribute>,
+    /// It is a plain `fn`, or its body makes a nested call that blocks.
+    pub blocks: bool,
     pub check_access: Option<Check>,
     pub check_requirements: Option<Check>,
     /// Code for it would only repeat a mistake that has been reported.
@@ -53,7 +56,7 @@ pub fn free_function(
     mut function: Function,
     errors: &mut Errors,
 ) -> FreeFunction {
-    let uses_self = crate::tokens::find_name(function.sig.to_token_stream(), "Self");
+    let uses_self = find_name(function.sig.to_token_stream(), "Self");
     if let Some(token) = function
         .sig
         .receiver()
@@ -120,6 +123,18 @@ fn invoke_tool(options: ToolOptions, block: &mut Impl, errors: &mut Errors) -> O
     let tool = Tool::new(options, id, invoke, errors);
     let description = if own_docs.is_empty() { tool.description } else { own_docs };
     Some(Tool { is_method: true, description, check_access, check_requirements, ..tool })
+}
+
+/// Whether the body has `context.call(...)` or `context.call_id(...)`.
+fn makes_blocking_call(function: &Function, params: &[Param]) -> bool {
+    let is_context = |param: &&Param| {
+        param.input().is_none() && find_name(param.value_type.clone(), "Context").is_some()
+    };
+    let body = function.body.to_token_stream();
+    params
+        .iter()
+        .filter(is_context)
+        .any(|param| calls_method(body.clone(), &param.ident, &["call", "call_id"]))
 }
 
 fn type_name(ty: &Type) -> String {
@@ -192,6 +207,7 @@ impl Tool {
         }
         Self {
             id: options.id.as_ref().map_or(default_id, syn::LitStr::value),
+            blocks: function.sig.asyncness.is_none() || makes_blocking_call(function, &params),
             options,
             sig: function.sig.clone(),
             is_method: false,
@@ -216,6 +232,11 @@ impl Tool {
 
     pub fn has_entities(&self) -> bool {
         self.params.iter().filter_map(Param::input).any(|input| input.entity.is_some())
+    }
+
+    /// Beside a refiner, the gate must be able to ask each rule before all inputs are decoded.
+    pub fn asks_rules_apart(&self) -> bool {
+        self.params.iter().filter_map(Param::input).any(|input| input.refine.is_some())
     }
 
     pub fn has_access_rule(&self) -> bool {

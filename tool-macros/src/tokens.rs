@@ -63,14 +63,33 @@ pub fn find_name(tokens: TokenStream, name: &str) -> Option<TokenTree> {
             TokenTree::Ident(ident) if ident == name && !is_member => Some(token),
             TokenTree::Group(group) => find_name(group.stream(), name),
             TokenTree::Literal(literal) => {
-                let text = literal.to_string();
-                [format!("{{{name}}}"), format!("{{{name}:")]
-                    .iter()
-                    .any(|hole| text.contains(hole))
-                    .then_some(token)
+                is_in_format_string(&literal.to_string(), name).then_some(token)
             }
             _ => None,
         }
+    })
+}
+
+/// Whether a format string would capture `name`, as in `{name}`, `{name:?}` or `{:name$}`.
+fn is_in_format_string(text: &str, name: &str) -> bool {
+    let mut holes = text.split('{').skip(1).filter_map(|rest| rest.split_once('}'));
+    holes.any(|(hole, _)| {
+        let (argument, format) = hole.split_once(':').unwrap_or((hole, ""));
+        argument.trim_end() == name || format.contains(&format!("{name}$"))
+    })
+}
+
+/// Whether the tokens have `receiver.method`, for one of these methods.
+pub fn calls_method(tokens: TokenStream, receiver: &Ident, methods: &[&str]) -> bool {
+    let tokens: Vec<_> = tokens.into_iter().collect();
+    tokens.iter().enumerate().any(|(at, token)| match (token, &tokens[at + 1..]) {
+        (TokenTree::Group(group), _) => calls_method(group.stream(), receiver, methods),
+        (TokenTree::Ident(name), [TokenTree::Punct(dot), TokenTree::Ident(method), ..]) => {
+            name == receiver
+                && dot.as_char() == '.'
+                && methods.iter().any(|wanted| method == wanted)
+        }
+        _ => false,
     })
 }
 

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tool_core::{Context, Outcome, ToolError, tool};
 
 static WAITING: AtomicU32 = AtomicU32::new(0);
@@ -80,3 +80,24 @@ fn fail(how: &str) -> Result<(), ToolError> {
 /// Lacks what it needs.
 #[tool(operation = Read, public, requirements = || Err::<(), _>("no printer is set up"))]
 fn print_page() {}
+
+/// Has `block` called from `async` code.
+#[tool(operation = Read, public)]
+async fn block_nested(#[context] context: &Context, millis: u64) -> Result<(), ToolError> {
+    context.call_async(block, json!({"millis": millis})).await?;
+    Ok(())
+}
+
+/// Calls `block` without awaiting it, although it is `async` itself.
+#[tool(operation = Read, public)]
+async fn block_carelessly(#[context] context: &Context, millis: u64) -> Result<(), ToolError> {
+    context.call(block, json!({"millis": millis}))?;
+    Ok(())
+}
+
+/// Waits longer than a server's own timeout, which its own overrides.
+#[tool(operation = Read, public, timeout = "1m")]
+async fn wait_long(millis: u64) {
+    let _waiting = Waiting::begin();
+    tokio::time::sleep(Duration::from_millis(millis)).await;
+}

@@ -92,8 +92,8 @@ fn erase_note(id: u32, #[input(secret)] password: Option<&str>) -> u32 {
 #[tool(operation = Write, permission = "write")]
 fn wipe() {}
 
-/// Calls another tool.
-#[tool(operation = Read, public)]
+/// Calls another tool, and claims to destroy nothing.
+#[tool(operation = Write, destructive = false, public)]
 async fn relay(
     #[context] context: &Context,
     tool: &str,
@@ -103,7 +103,7 @@ async fn relay(
 }
 
 /// Calls another tool, and gives its result whatever it is.
-#[tool(operation = Read, public, output = "result")]
+#[tool(operation = Write, destructive = false, public, output = "result")]
 async fn attempt(
     #[context] context: &Context,
     tool: &str,

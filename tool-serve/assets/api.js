@@ -2,7 +2,7 @@
 
 /**
  * @typedef {{path: string, message: string}} Violation
- * @typedef {{success?: boolean, message?: string, code?: string, violations?: Violation[], outputs?: any}} Result
+ * @typedef {{success?: boolean, message?: string, code?: string, violations?: Violation[], question?: {lines: string[]}, approval?: string, outputs?: any}} Result
  * @typedef {{done: number, total: number | null, message: string | null}} Progress
  */
 

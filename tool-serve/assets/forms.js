@@ -49,8 +49,14 @@ function failure({ message = "", violations = [] }, fields) {
   return notice("danger", violations.length > 0 ? ["Some inputs need correcting.", ...lines].join("\n") : message);
 }
 
-/** @returns {Promise<boolean>} */
-function confirmed() {
+/**
+ * @param {string[]} lines What the server says that a yes would cover.
+ * @returns {Promise<boolean>}
+ */
+function confirmed(lines) {
+  const shown = find("#confirm-lines", HTMLElement);
+  shown.textContent = lines.join("\n");
+  shown.hidden = lines.length === 0;
   const dialog = find("#confirm-dialog", HTMLDialogElement);
   dialog.returnValue = "";
   dialog.showModal();
@@ -63,24 +69,26 @@ function confirmed() {
  * @returns {Promise<Result | undefined>} Nothing if the user said no.
  */
 async function call(tool, body) {
-  if (tool.asksFirst && !(await confirmed())) return undefined;
+  if (tool.asksFirst && !(await confirmed([]))) return undefined;
   const [cancel, bar, doing] = [find("#cancel", HTMLElement), find("progress", HTMLProgressElement), find("#doing", HTMLElement)];
   const control = new AbortController();
   const attempt = (headers = {}) => post(tool.url, body, { Accept: "text/event-stream", ...headers }, control.signal);
   cancel.onclick = () => control.abort();
   cancel.hidden = bar.hidden = false;
   bar.removeAttribute("value");
+  /** @param {import("./api.js").Progress} progress */
+  const onProgress = ({ done, total, message }) => {
+    if (total) Object.assign(bar, { max: total, value: done });
+    doing.textContent = message;
+  };
   try {
-    let response = await attempt();
-    const approval = response.headers.get("Tool-Approval");
-    if (approval) {
-      if (!tool.asksFirst && !(await confirmed())) return undefined;
+    for (let response = await attempt(); ; ) {
+      const result = await resultOf(response, onProgress);
+      const approval = response.headers.get("Tool-Approval") ?? result.approval;
+      if (!approval) return result;
+      if (!(await confirmed(result.question?.lines ?? []))) return undefined;
       response = await attempt({ "Tool-Approval": approval });
     }
-    return await resultOf(response, ({ done, total, message }) => {
-      if (total) Object.assign(bar, { max: total, value: done });
-      doing.textContent = message;
-    });
   } finally {
     cancel.hidden = bar.hidden = true;
     doing.textContent = "";

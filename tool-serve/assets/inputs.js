@@ -6,7 +6,7 @@ import { Unreadable, field, objectOf } from "./fields.js";
 
 /**
  * @import {Field, Schema} from "./fields.js"
- * @typedef {{url: string, asksFirst: boolean, returnsContent: boolean, schema: Schema, refined: Record<string, string[]>}} Tool
+ * @typedef {{url: string, asksFirst: boolean, returnsContent: boolean, schema: Schema, refined: Record<string, string[]>, refinedBy: string[]}} Tool
  * @typedef {object} Inputs
  * @property {() => [string, string | undefined][]} read Each name with its JSON.
  * @property {(path: string[], message: string) => boolean} report Whether it had a place for it.
@@ -65,7 +65,7 @@ function generated(container, tool, isPreset) {
   };
   show(tool.schema);
 
-  const dependencies = new Set(Object.values(tool.refined).flat());
+  const dependencies = new Set(tool.refinedBy);
   let latest = "{}";
   const refine = async () => {
     /** @type {[string, string | undefined][]} */

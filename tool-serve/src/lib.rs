@@ -25,36 +25,22 @@
 // The ways in share helpers, of which each uses only some.
 #![cfg_attr(not(all(feature = "cli", feature = "http", feature = "mcp")), allow(dead_code))]
 
-#[cfg(any(feature = "http", feature = "mcp"))]
-mod approval;
+mod call;
 #[cfg(feature = "cli")]
 pub mod cli;
 pub mod export;
 mod files;
-mod host;
 #[cfg(feature = "http")]
 pub mod http;
-mod icons;
-#[cfg(any(feature = "cli", feature = "http", feature = "mcp"))]
-mod invocation;
-#[cfg(any(feature = "cli", feature = "http"))]
-mod listing;
 #[cfg(feature = "mcp")]
 pub mod mcp;
-#[cfg(any(feature = "http", feature = "mcp"))]
-mod progress;
-#[cfg(any(feature = "cli", feature = "http"))]
-mod schema_table;
-#[cfg(any(feature = "cli", feature = "http"))]
-mod shell;
-#[cfg(any(feature = "http", feature = "mcp"))]
-mod store;
+mod present;
 
 #[cfg(feature = "cli")]
 pub use clap;
 
+pub use crate::call::host::Host;
 #[cfg(feature = "cli")]
 pub use crate::cli::{App, main};
 pub use crate::files::read_text;
-pub use crate::host::Host;
-pub use crate::icons::Icons;
+pub use crate::present::icons::Icons;

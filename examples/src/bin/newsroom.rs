@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use tool_examples::newsroom::{self, Database, ExportFolder};
 use tool_serve::clap::{self, CommandFactory, Parser};
+use tool_serve::http::Redis;
 use tool_serve::{App, cli::Commands};
 
 const ABOUT: &str = "A small newsroom: draft, edit, publish and search articles and pages.";
@@ -27,12 +28,21 @@ struct Newsroom {
     /// The folder that export_content writes to
     #[arg(long, value_name = "FOLDER", env = "NEWSROOM_EXPORT_DIR", global = true)]
     export_dir: Option<PathBuf>,
+    /// Keep unsaved drafts in this Redis, so that their handles outlast the process
+    #[arg(
+        long,
+        value_name = "URL",
+        env = "NEWSROOM_DRAFTS",
+        hide_env_values = true,
+        global = true
+    )]
+    drafts: Option<String>,
     #[command(flatten)]
     commands: Commands,
 }
 
 fn main() -> anyhow::Result<ExitCode> {
-    let Newsroom { database, export_dir, commands } = Newsroom::parse();
+    let Newsroom { database, export_dir, drafts, commands } = Newsroom::parse();
     let app = App::new(newsroom::registry())
         .named("newsroom", env!("CARGO_PKG_VERSION"))
         .description(ABOUT)
@@ -40,7 +50,11 @@ fn main() -> anyhow::Result<ExitCode> {
         .icons(newsroom::icons())
         .command_line(Newsroom::command())
         .setup(async |registry| {
-            Ok(registry.state(Database::at(database)).state(ExportFolder(export_dir)))
+            let registry = registry.state(Database::at(database)).state(ExportFolder(export_dir));
+            Ok(match drafts {
+                Some(url) => registry.store(Redis::new(&url, "newsroom")?),
+                None => registry,
+            })
         });
     Ok(app.run(commands))
 }

@@ -4,6 +4,8 @@ mod contract;
 mod greeting;
 mod mock;
 mod newsroom;
+#[cfg(unix)]
+mod on_redis;
 
 use std::io::Write;
 use std::process::{Command, Stdio};
@@ -52,6 +54,7 @@ impl Folder {
         let mut command = Command::new(program);
         command.args(shlex::split(line).expect("balanced quotes")).current_dir(self.0.path());
         command.env_clear().stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.envs(std::env::vars().filter(|(name, _)| name == "NEWSROOM_DRAFTS"));
         command
     }
 

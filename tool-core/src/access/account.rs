@@ -52,7 +52,9 @@ impl Account {
     }
 
     fn identity(&self) -> &Details {
-        self.0.was_identified.iter().for_each(|flag| flag.store(true, Ordering::Relaxed));
+        if let Some(flag) = &self.0.was_identified {
+            flag.store(true, Ordering::Relaxed);
+        }
         &self.0
     }
 
@@ -78,6 +80,8 @@ impl Account {
     }
 
     /// Limits it to these permissions at most, for good: later grants stay within the limit.
+    ///
+    /// It can then modify state only through a tool that is public or names a permission.
     #[must_use]
     pub fn restrict_to(self, permissions: impl IntoIterator<Item: Into<String>>) -> Self {
         self.changed(|details| {
@@ -139,6 +143,11 @@ impl Account {
         self.0.is_administrator && self.0.ceiling.is_none()
     }
 
+    #[inline]
+    pub(crate) fn is_restricted(&self) -> bool {
+        self.0.ceiling.is_some()
+    }
+
     /// Its tenant, if it has one.
     pub fn tenant(&self) -> Option<&str> {
         self.identity().tenant.as_deref()
@@ -173,7 +182,7 @@ impl Account {
     }
 
     /// Its [`key`](Self::key), or else one that all anonymous callers of its tenant share.
-    pub fn key_or_shared(&self) -> String {
+    pub(crate) fn key_or_shared(&self) -> String {
         self.key().unwrap_or_else(|| ["anonymous:", self.tenant().unwrap_or("")].concat())
     }
 }

@@ -117,6 +117,25 @@ impl Permission {
         }
     }
 
+    /// The expression that only those hold who hold both, unless it would mix `,` and `+`.
+    pub(crate) fn and(mut self, other: Self) -> Option<Self> {
+        if self.implies(&other) {
+            return Some(self);
+        }
+        if other.implies(&self) {
+            return Some(other);
+        }
+        if !(self.needs_all() && other.needs_all()) {
+            return None;
+        }
+        for name in other.names {
+            if !self.names.contains(&name) {
+                self.names.push(name);
+            }
+        }
+        Some(self)
+    }
+
     /// For people: ``the permissions `a` and `b` ``.
     pub fn in_words(&self) -> String {
         let names = self.names.iter().map(crate::text::backticked);

@@ -183,7 +183,7 @@ impl Policy {
     }
 
     /// Fails, naming the nearest permission, if this one is not defined.
-    pub fn require_permission(&self, name: &str) -> Checked<()> {
+    pub(crate) fn require_permission(&self, name: &str) -> Checked<()> {
         let known = || self.permissions().map(|(known, _)| known);
         match known().any(|known| known == name) {
             true => Ok(()),
@@ -192,7 +192,7 @@ impl Policy {
     }
 
     /// An error for each name in the expression that is not defined.
-    pub fn undefined_in(&self, permission: &Permission) -> Vec<PolicyError> {
+    pub(crate) fn undefined_in(&self, permission: &Permission) -> Vec<PolicyError> {
         permission.names().iter().filter_map(|name| self.require_permission(name).err()).collect()
     }
 
@@ -237,12 +237,12 @@ impl Policy {
     }
 
     /// The account whose token has this hash.
-    pub fn account_with_token(&self, hash: &str) -> Option<Account> {
+    pub(crate) fn account_with_token(&self, hash: &str) -> Option<Account> {
         self.members.get(self.tokens.get(hash)?).cloned()
     }
 
     /// Whether any account has a token.
-    pub fn has_tokens(&self) -> bool {
+    pub(crate) fn has_tokens(&self) -> bool {
         !self.tokens.is_empty()
     }
 

@@ -1,15 +1,10 @@
-//! What a tool's code can reach during one call.
+//! The checked arguments of a call, and the hooks that see them.
 
-mod cancellation;
-mod context;
+mod checked;
 mod hook;
-mod resource;
-mod values;
+mod unchecked;
 
-pub use cancellation::Cancellation;
-pub(crate) use context::Controls;
-pub use context::{Context, Progress};
-pub use hook::{AuditEvent, Hook};
-pub use resource::Resource;
-pub(crate) use resource::{ResourceType, Scope};
-pub use values::Call;
+pub use self::checked::Call;
+pub(crate) use self::checked::Signature;
+pub use self::hook::{AuditAction, AuditEvent, Hook};
+pub(crate) use self::unchecked::Unchecked;

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::access::{Account, Policy};
-use crate::definition::Definition;
+use crate::compile::Entry;
+use crate::gate::{Refusal, check_standing, is_listed};
 use crate::registry::Registry;
 use crate::result::Category;
 use crate::sync::now;
@@ -53,13 +54,18 @@ impl AccessTable {
         let accounts: Vec<_> = roles
             .filter_map(|role| Some((role.to_owned(), policy.account_in_role(role).ok()?)))
             .collect();
-        let row = |tool| {
+        let row = |entry| {
             accounts
                 .iter()
-                .map(|(role, account)| (role.clone(), standing(registry, tool, account)))
+                .map(|(role, account)| (role.clone(), standing(registry, entry, account)))
                 .collect()
         };
-        let tools = registry.definitions().map(|tool| (tool.id.clone(), row(tool))).collect();
+        let tools = registry
+            .0
+            .entries
+            .iter()
+            .map(|entry| (entry.definition.id.clone(), row(entry)))
+            .collect();
         Self { roles: accounts.into_iter().map(|(role, _)| role).collect(), tools }
     }
 
@@ -84,18 +90,20 @@ impl AccessTable {
     }
 }
 
-fn standing(registry: &Registry, tool: &Definition, account: &Account) -> Standing {
-    let access = &tool.access;
-    let lacks_permission =
-        access.permission.as_ref().is_some_and(|wanted| !wanted.is_held_by(account));
-    if lacks_permission || (account.is_anonymous() && (access.signed_in || access.needs_user)) {
-        return Standing::No;
+fn standing(registry: &Registry, entry: &Entry, account: &Account) -> Standing {
+    match check_standing(entry, account) {
+        Err(Refusal::NoUser) if !account.is_anonymous() => {}
+        Err(_) => return Standing::No,
+        Ok(()) => {}
     }
-    let ask_gate = |account: &Account| now(registry.describe(account, &tool.id));
-    match access.gate.as_ref().map(|_| account.by_permissions_alone(ask_gate).flatten()) {
-        Some(Some(Err(failure))) if failure.category() == Category::Access => Standing::No,
-        Some(None | Some(Err(_))) => Standing::Depends,
-        _ if access.depends_on_input() => Standing::Depends,
-        _ => Standing::Yes,
+    let tool = &entry.definition;
+    if tool.access.gate.is_some() {
+        let ask_gate = |account: &Account| now(is_listed(&registry.0, account, &tool.id));
+        match account.by_permissions_alone(ask_gate).flatten() {
+            Some(Ok(_)) => {}
+            Some(Err(failure)) if failure.category() == Category::Access => return Standing::No,
+            Some(Err(_)) | None => return Standing::Depends,
+        }
     }
+    if tool.access.depends_on_input() { Standing::Depends } else { Standing::Yes }
 }

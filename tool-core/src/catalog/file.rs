@@ -41,7 +41,7 @@ impl std::error::Error for CatalogError {}
 impl Catalog {
     /// The catalog of a registry or view.
     pub fn of(registry: &Registry) -> Self {
-        let locks = registry.entries().map(|entry| {
+        let locks = registry.0.entries.iter().map(|entry| {
             let locked = entry.fallbacks.iter().filter(|fallback| fallback.is_locked);
             (entry.definition.id.clone(), locked.map(|lock| lock.input.clone()).collect::<Vec<_>>())
         });

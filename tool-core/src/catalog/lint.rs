@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{AccessTable, Standing};
+use super::access_table::{AccessTable, Standing};
 use crate::access::Policy;
 use crate::check::Checker;
 use crate::definition::Definition;
@@ -21,6 +21,7 @@ const MAX_DESCRIPTION: usize = 2048;
 /// How grave a finding is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Severity {
     /// Certainly a mistake.
     Error,
@@ -32,6 +33,7 @@ pub enum Severity {
 
 /// One thing that a lint found.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Finding {
     /// How grave it is.
     pub severity: Severity,
@@ -45,6 +47,7 @@ pub struct Finding {
 
 /// What the lints found, the gravest first, and what each tool costs a model.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Lints {
     /// The findings.
     pub findings: Vec<Finding>,
@@ -82,20 +85,12 @@ impl Lints {
 pub fn lint(registry: &Registry, policy: Option<&Policy>) -> Lints {
     let mut lints = Lints { findings: Vec::new(), sizes: BTreeMap::new() };
     let table = policy.map(|policy| AccessTable::new(registry, policy));
-    for (index, tool) in registry.definitions().enumerate() {
+    for tool in registry.definitions() {
         let offered = json!({"name": tool.portable_name(), "description": tool.description, "inputSchema": tool.input_schema});
         lints.sizes.insert(tool.id.clone(), offered.to_string().len());
         lints.access(tool, policy.zip(table.as_ref()));
         lints.wording(tool);
-        // A secret's default is applied without being published.
-        let mut schema = tool.input_schema.clone();
-        for fallback in &registry.entry(index).fallbacks {
-            schema["properties"]
-                .get_mut(&fallback.input)
-                .into_iter()
-                .for_each(|input| input["default"] = fallback.value.clone());
-        }
-        lints.subschema(tool, &schema, &schema, "");
+        lints.subschema(tool, &tool.input_schema, &tool.input_schema, "");
     }
     lints.providers(registry);
     lints

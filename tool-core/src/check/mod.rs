@@ -16,6 +16,7 @@ mod read;
 mod references;
 mod report;
 mod scalar;
+mod secrets;
 mod validate;
 mod violation;
 

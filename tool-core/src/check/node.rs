@@ -351,20 +351,6 @@ impl Compiled {
         }
     }
 
-    /// Whether any schema that may apply to this key of the root has a secret in it.
-    pub(crate) fn holds_secret(&self, key: &str) -> bool {
-        let root = &self.nodes[Self::ROOT];
-        if !root.holds_secret {
-            return false;
-        }
-        let properties = root.object.iter().flat_map(|rules| &*rules.properties);
-        let others: HashSet<_> =
-            properties.filter(|each| *each.name != *key).filter_map(|each| each.node).collect();
-        let mut applying =
-            root.below().into_iter().filter(|id| !others.contains(id)).chain(root.beside());
-        root.secret || applying.any(|id| self.nodes[id].holds_secret)
-    }
-
     pub(crate) fn property(&self, name: &str) -> Option<NodeId> {
         self.nodes[Self::ROOT].object.as_ref()?.property(name)?.node
     }

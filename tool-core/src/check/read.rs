@@ -1,6 +1,7 @@
 //! Bytes to tape, within limits.
 
 use std::fmt;
+use std::time::Duration;
 
 use crate::json::{LexError, Tape};
 
@@ -26,6 +27,9 @@ pub struct Limits {
     pub calls_per_account: Option<usize>,
     /// The calls that one tool may have in flight, unless it sets its own: no limit.
     pub calls_per_tool: Option<usize>,
+    /// How long listing or describing waits for an `async` gate: 2 seconds. A listing leaves out a
+    /// tool whose gate takes longer.
+    pub listing_time: Duration,
 }
 
 impl Default for Limits {
@@ -37,6 +41,7 @@ impl Default for Limits {
             nested_calls: 8,
             calls_per_account: None,
             calls_per_tool: None,
+            listing_time: Duration::from_secs(2),
         }
     }
 }

@@ -5,10 +5,11 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::{Entity, Handled};
 use crate::access::Access;
-use crate::call::Context;
+use crate::context::Context;
 use crate::json::{Json, Tape};
 use crate::result::ToolError;
 use crate::sync::BoxFuture;
@@ -78,21 +79,36 @@ fn access<'a, E: Entity>(
 #[derive(Clone, Copy)]
 pub struct HandleCodec {
     pub(crate) decode: fn(&[u8]) -> Option<Decoded>,
+    pub(crate) encode: fn(&AnyEntity) -> Option<Value>,
+    pub(crate) id: fn(&AnyEntity) -> Option<Value>,
     pub(crate) revision: fn(&AnyEntity) -> Option<u64>,
+    pub(crate) hint: fn(&AnyEntity) -> Option<String>,
+    pub(crate) to_approve: fn(&AnyEntity) -> Option<Value>,
 }
 
-/// An entity and, if it has been saved, its id at the start of a tape.
-type Decoded = (AnyEntity, Option<Tape<'static>>);
+/// The entity that a handle holds.
+pub(crate) struct Decoded {
+    pub(crate) entity: AnyEntity,
+    /// Once it has been saved, its id at the start of a tape.
+    pub(crate) id: Option<Tape<'static>>,
+}
 
 impl HandleCodec {
     pub(crate) fn of<E: Handled>() -> Self {
-        Self { decode: decode::<E>, revision: |entity| entity.downcast_ref().map(E::revision) }
+        Self {
+            decode: decode::<E>,
+            encode: |entity| serde_json::to_value(entity.downcast_ref::<E>()?).ok(),
+            id: |entity| serde_json::to_value(entity.downcast_ref::<E>()?.id()?).ok(),
+            revision: |entity| entity.downcast_ref().map(E::revision),
+            hint: |entity| entity.downcast_ref().map(E::hint),
+            to_approve: |entity| entity.downcast_ref().map(E::to_approve),
+        }
     }
 }
 
-fn decode<E: Handled>(bytes: &[u8]) -> Option<(AnyEntity, Option<Tape<'static>>)> {
+fn decode<E: Handled>(bytes: &[u8]) -> Option<Decoded> {
     let entity: E = serde_json::from_slice(bytes).ok()?;
     let mut tape = Tape::default();
     let id = entity.id().map(|id| tape.encode(&id, usize::MAX)).transpose().ok()?;
-    Some((Arc::new(entity), id.map(|_| tape)))
+    Some(Decoded { entity: Arc::new(entity), id: id.map(|_| tape) })
 }

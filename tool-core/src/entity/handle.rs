@@ -1,6 +1,7 @@
 //! An entity on its way from one call to the next.
 
 use std::borrow::Cow;
+use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Mutex};
 
@@ -8,6 +9,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::DeserializeOwned;
 use serde::ser::{Error, SerializeMap};
 use serde::{Serialize, Serializer};
+use serde_json::Value;
 
 use super::Entity;
 use crate::result::Minted;
@@ -24,6 +26,14 @@ pub trait Handled: Entity + Serialize + DeserializeOwned {
 
     /// A few words by which a caller tells it from others.
     fn hint(&self) -> String;
+
+    /// What a person who must approve a call may see of it: by default all that it serializes to.
+    ///
+    /// They are shown the parts that differ from the saved record, which for an unsaved one is all
+    /// of this. Leave out here whatever the handle's owner must not read.
+    fn to_approve(&self) -> Value {
+        serde_json::to_value(self).unwrap_or_default()
+    }
 }
 
 /// An entity, saved or not, that the caller holds by an unguessable name.
@@ -41,6 +51,7 @@ pub struct Handle<E: Handled> {
 pub(crate) struct Lease {
     pub(crate) kind: &'static str,
     pub(crate) token: String,
+    /// What the call read, which must still be there when a change is written.
     pub(crate) stored: Vec<u8>,
     /// The entity as the tool left it, if it changed it.
     pub(crate) changed: Mutex<Option<serde_json::Result<Vec<u8>>>>,
@@ -61,6 +72,13 @@ impl<E: Handled> Handle<E> {
         let entity = serde_json::to_vec(&self.entity).map_err(|error| error.to_string())?;
         Minted { kind: E::KIND, token: token.clone(), entity }.collect()?;
         Ok(token)
+    }
+}
+
+/// Leaves out the handle's name and the entity's fields, as a log is no place for either.
+impl<E: Handled> fmt::Debug for Handle<E> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Handle").field("hint", &self.entity.hint()).finish_non_exhaustive()
     }
 }
 

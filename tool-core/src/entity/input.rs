@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use schemars::{Schema, SchemaGenerator, json_schema};
 
-use super::{AnyEntity, Entity, HANDLE_PREFIX, Handle, Handled, Lease};
+use super::{AnyEntity, Entity, HANDLE_PREFIX, Handle, HandleCodec, Handled, Lease};
+use crate::seal::Seal;
 
 /// One entity that the caller passed and may view.
 #[doc(hidden)]
@@ -17,6 +18,12 @@ pub struct Loaded {
     pub(crate) lease: Option<Arc<Lease>>,
 }
 
+/// The entities that one input names.
+pub(crate) struct LoadedInput<'a> {
+    pub(crate) input: &'a str,
+    pub(crate) entities: Vec<Loaded>,
+}
+
 /// An [`Entity`] or a [`Handle`] to one, alone or in an `Option` or a `Vec`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be an entity input",
@@ -26,6 +33,8 @@ pub struct Loaded {
 pub trait EntityInput: Sized + Send {
     #[doc(hidden)]
     type Entity: Entity;
+    #[doc(hidden)]
+    const SEAL: Seal;
     #[doc(hidden)]
     const IS_OPTIONAL: bool = false;
     #[doc(hidden)]
@@ -43,6 +52,12 @@ pub trait EntityInput: Sized + Send {
         }
     }
 
+    /// Set if the type has a `Handle` in it.
+    #[doc(hidden)]
+    fn handle_codec() -> Option<HandleCodec> {
+        None
+    }
+
     #[doc(hidden)]
     fn from_loaded(loaded: Option<&[Loaded]>) -> Option<Self>;
 }
@@ -50,6 +65,7 @@ pub trait EntityInput: Sized + Send {
 #[diagnostic::do_not_recommend]
 impl<E: Entity> EntityInput for E {
     type Entity = E;
+    const SEAL: Seal = Seal;
 
     fn from_loaded(loaded: Option<&[Loaded]>) -> Option<Self> {
         loaded?.first()?.value.downcast_ref().cloned()
@@ -59,6 +75,11 @@ impl<E: Entity> EntityInput for E {
 #[diagnostic::do_not_recommend]
 impl<E: Handled> EntityInput for Handle<E> {
     type Entity = E;
+    const SEAL: Seal = Seal;
+
+    fn handle_codec() -> Option<HandleCodec> {
+        Some(HandleCodec::of::<E>())
+    }
 
     fn from_loaded(loaded: Option<&[Loaded]>) -> Option<Self> {
         Some(Self::leased(E::from_loaded(loaded)?, loaded?.first()?.lease.clone()))
@@ -68,8 +89,13 @@ impl<E: Handled> EntityInput for Handle<E> {
 #[diagnostic::do_not_recommend]
 impl<T: EntityInput> EntityInput for Option<T> {
     type Entity = T::Entity;
+    const SEAL: Seal = Seal;
     const IS_OPTIONAL: bool = true;
     const IS_LIST: bool = T::IS_LIST;
+
+    fn handle_codec() -> Option<HandleCodec> {
+        T::handle_codec()
+    }
 
     fn schema(generator: &mut SchemaGenerator, takes_handles: bool) -> Schema {
         T::schema(generator, takes_handles)
@@ -83,7 +109,12 @@ impl<T: EntityInput> EntityInput for Option<T> {
 #[diagnostic::do_not_recommend]
 impl<T: EntityInput> EntityInput for Vec<T> {
     type Entity = T::Entity;
+    const SEAL: Seal = Seal;
     const IS_LIST: bool = true;
+
+    fn handle_codec() -> Option<HandleCodec> {
+        T::handle_codec()
+    }
 
     fn schema(generator: &mut SchemaGenerator, takes_handles: bool) -> Schema {
         json_schema!({"type": "array", "items": T::schema(generator, takes_handles)})

@@ -48,7 +48,7 @@ fn plain(names: &[Name]) -> impl Iterator<Item = &String> {
 }
 
 impl Policy {
-    /// Reads a policy file.
+    /// Reads a policy file. Fails on a name that is not defined, and on a file with nothing in it.
     ///
     /// ```
     /// let policy = tool_core::Policy::from_toml(r#"
@@ -66,6 +66,12 @@ impl Policy {
     /// ```
     pub fn from_toml(text: &str) -> Result<Self, FileError> {
         let file: File = parse(text)?;
+        // What a failed copy or a missing mount leaves behind.
+        if parse::<BTreeMap<String, IgnoredAny>>(text)?.is_empty() {
+            let message =
+                "the policy is empty; if it is meant to define nothing, write `version = 1`";
+            return Err(FileError::at(text, 0..0, message));
+        }
         let locate = |result: Result<Self, PolicyError>, owner: &Name, listed: &[Name]| {
             result.map_err(|error| {
                 let name = listed.iter().find(|name| *name.get_ref() == error.culprit);

@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use toml::{Spanned, Table};
 
 use super::{FileError, VERSION, parse};
-use crate::registry::Preset;
+use crate::tool::Preset;
 
 #[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]

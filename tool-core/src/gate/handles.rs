@@ -1,13 +1,15 @@
-//! Handles to and from the store. Each is filed under its owner, so nobody else can name it.
+//! What a call reads through handles, and what it leaves in them for the commit.
+//!
+//! Each handle is filed under its owner, so nobody else can name it.
 
+use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
-use super::entities::Entities;
-use crate::call::{Context, Scope};
-use crate::entity::{AnyEntity, EntityType, Lease};
-use crate::json::Tape;
-use crate::result::{Code, Failure, Minted};
-use crate::store::StoreKey;
+use super::look_up::Found;
+use crate::entity::{AnyEntity, Decoded, EntityType, HandleCodec, Lease, LoadedInput};
+use crate::json::Json;
+use crate::result::{Failure, Minted};
+use crate::store::{Claim, HandleChange, StoreKey, changed_meanwhile};
 use crate::sync::lock;
 
 /// Longer than any token that we mint.
@@ -15,92 +17,119 @@ const MAX_TOKEN_LEN: usize = 64;
 
 /// What a handle holds.
 pub(super) struct Held {
-    pub(super) value: AnyEntity,
-    pub(super) id: Option<Tape<'static>>,
+    decoded: Decoded,
     pub(super) lease: Arc<Lease>,
+}
+
+impl Held {
+    pub(super) fn entity(&self) -> &AnyEntity {
+        &self.decoded.entity
+    }
+
+    /// `None` while it is unsaved.
+    pub(super) fn id(&self) -> Option<Json<'_>> {
+        Some(self.decoded.id.as_ref()?.get(0))
+    }
 }
 
 /// The kind is part of the name, so a handle cannot be read as another kind of entity.
 fn name_in_store(kind: &str, token: &str) -> String {
-    format!("{token}:{kind}")
+    [token, ":", kind].concat()
 }
 
 pub(super) async fn fetch(
-    context: &Context,
-    entity: EntityType,
+    found: &Found<'_>,
+    entity: &EntityType,
+    codec: HandleCodec,
     token: &str,
 ) -> Result<Option<Held>, Failure> {
-    let (Some(owner), Some(codec), true) =
-        (context.account().key(), entity.handles, token.len() <= MAX_TOKEN_LEN)
-    else {
+    let Some(owner) = found.context.account().key() else { return Ok(None) };
+    if token.len() > MAX_TOKEN_LEN {
         return Ok(None);
+    }
+    let name = name_in_store(entity.kind, token);
+    let stored = match staged(found, &name) {
+        Some(staged) => Some(staged),
+        None => {
+            let read = found.settings().handles.read(StoreKey { owner: &owner, name: &name });
+            read.await.map_err(|error| found.expose(error))?
+        }
     };
-    let key = StoreKey { owner: &owner, name: &name_in_store(entity.kind, token) };
-    let stored = context.registry.store().get(key).await.map_err(|error| context.expose(error))?;
-    Ok(stored.and_then(|stored| {
-        let (value, id) = (codec.decode)(&stored)?;
-        let lease =
-            Lease { kind: entity.kind, token: token.to_owned(), stored, changed: None.into() };
-        Some(Held { value, id, lease: Arc::new(lease) })
-    }))
+    let Some(stored) = stored else { return Ok(None) };
+
+    let mut value = &*stored;
+    while let Some(abandoned) = Claim::read(value) {
+        let was_committed = Box::pin(is_saved(found, entity, codec, abandoned.after)).await?;
+        value = if was_committed { abandoned.after } else { abandoned.before };
+    }
+    let Some(decoded) = (codec.decode)(value) else { return Ok(None) };
+    let lease = Lease { kind: entity.kind, token: token.to_owned(), stored, changed: None.into() };
+    Ok(Some(Held { decoded, lease: Arc::new(lease) }))
 }
 
-/// Stores the handles that a call made or changed, before its resources commit.
-pub(super) async fn keep(
-    context: &Context,
+/// What an earlier nested call has left in the handle.
+fn staged(found: &Found<'_>, name: &str) -> Option<Vec<u8>> {
+    let changes = lock(&found.context.used_scope()?.handle_changes);
+    Some(changes.get(name)?.after.clone())
+}
+
+/// Whether the application's own records hold exactly this value. Its id and revision would not do:
+/// after a rollback, another save may have been given the same ones.
+async fn is_saved(
+    found: &Found<'_>,
+    entity: &EntityType,
+    codec: HandleCodec,
+    value: &[u8],
+) -> Result<bool, Failure> {
+    let Some(Decoded { entity: claimed, id: Some(id) }) = (codec.decode)(value) else {
+        return Ok(false);
+    };
+    let records =
+        (entity.load)(&[id.get(0)], &found.context).await.map_err(|error| found.expose(error))?;
+    let saved = records.first().and_then(|record| (codec.encode)(record.as_ref()?));
+    Ok(saved.is_some() && saved == (codec.encode)(&claimed))
+}
+
+/// Notes the handles that a tool has made or changed, to be stored when the outermost call commits.
+pub(super) fn stage(
+    found: &Found<'_>,
     minted: Vec<Minted>,
-    entities: &Entities,
+    inputs: &[LoadedInput<'_>],
 ) -> Result<(), Failure> {
-    let mut writes = Vec::new();
-    for lease in
-        entities.iter().flat_map(|(_, loaded)| loaded).filter_map(|loaded| loaded.lease.as_ref())
-    {
+    let leases =
+        inputs.iter().flat_map(|input| &input.entities).filter_map(|loaded| loaded.lease.as_ref());
+    let mut own = Vec::new();
+    for lease in leases {
         if let Some(changed) = lock(&lease.changed).take() {
-            let name = name_in_store(lease.kind, &lease.token);
-            writes.push((name, Some(lease.stored.clone()), changed.map_err(Failure::internal)?));
+            let change = HandleChange {
+                before: Some(lease.stored.clone()),
+                after: changed.map_err(Failure::internal)?,
+            };
+            own.push((name_in_store(lease.kind, &lease.token), change));
         }
     }
-    writes.extend(
-        minted.into_iter().map(|new| (name_in_store(new.kind, &new.token), None, new.entity)),
-    );
-    for (name, before, after) in writes {
-        if !swap(context, &name, before.as_deref(), Some(&after)).await? {
-            return Err(Failure::new(
-                Code::Conflict,
-                "the handle changed or expired during the call; try again",
-            ));
+    for Minted { kind, token, entity } in minted {
+        own.push((name_in_store(kind, &token), HandleChange { before: None, after: entity }));
+    }
+    if own.is_empty() {
+        return Ok(());
+    }
+
+    // All or none of them, since the tool around a nested call may go on after it has failed.
+    let mut changes = lock(&found.context.scope().handle_changes);
+    own.sort_by(|(left, _), (right, _)| left.cmp(right));
+    let changes_one_twice = own.windows(2).any(|pair| pair[0].0 == pair[1].0);
+    let is_overtaken = |(name, change): &(String, HandleChange)| {
+        changes.get(name).is_some_and(|earlier| change.before.as_ref() != Some(&earlier.after))
+    };
+    if changes_one_twice || own.iter().any(is_overtaken) {
+        return Err(found.expose(changed_meanwhile()));
+    }
+    for (name, change) in own {
+        match changes.entry(name) {
+            Entry::Occupied(earlier) => earlier.into_mut().after = change.after,
+            Entry::Vacant(place) => _ = place.insert(change),
         }
-        context.scope().note_handle_write(name, before, after);
     }
     Ok(())
-}
-
-/// Puts back what a call that failed in the end has written.
-pub(super) async fn undo(context: &Context, scope: &Scope) {
-    let writes = std::mem::take(&mut *lock(&scope.handle_writes));
-    for write in writes.into_iter().rev() {
-        if let Err(failure) =
-            swap(context, &write.name, Some(&write.after), write.before.as_deref()).await
-        {
-            tracing::warn!(target: "tool_core", %failure, "a handle could not be put back");
-        }
-    }
-}
-
-async fn swap(
-    context: &Context,
-    name: &str,
-    expected: Option<&[u8]>,
-    new: Option<&[u8]>,
-) -> Result<bool, Failure> {
-    let owner =
-        context.account().key().ok_or_else(|| Failure::internal("a handle needs an owner"))?;
-    let settings = context.registry.settings();
-    let swapped = settings.store.swap(
-        StoreKey { owner: &owner, name },
-        expected,
-        new,
-        settings.handle_lifetime,
-    );
-    swapped.await.map_err(|error| context.expose(error))
 }

@@ -1,131 +1,104 @@
 //! The gate: the one path from a request to a tool.
+//!
+//! A request passes these phases. Each is a value that only the phase before it can make, so none
+//! can be skipped, and whatever wants less than a call stops early on the same path.
+//!
+//! | Phase | Gives | Settles |
+//! |---|---|---|
+//! | look up | `Found` | Which tool is meant |
+//! | admit | `Admitted` | Whether this caller may try it, whatever the arguments |
+//! | open | `Opened` | Its requirements, a place among the calls in flight, and its resources |
+//! | read | `Read` | The arguments: converted, validated, refined and loaded |
+//! | authorize | `Authorized` | The rules over those arguments |
+//! | confirm | `Confirmed` | The approval, if one is demanded, and the hooks |
+//! | run | `Success` | The tool itself, and its outputs |
+//!
+//! `supervise` looks the tool up, and gives each function here the deadline, the catching of panics,
+//! the commit and the audit.
 
-pub(crate) mod admission;
+mod admit;
+mod answers;
+mod approval;
 mod arguments;
+mod attempt;
 mod audit;
+mod authorize;
 mod bounds;
-mod confirmation;
+mod commit;
+mod confirm;
 mod entities;
 mod given;
 mod handles;
+mod in_flight;
+mod listing;
+mod look_up;
 mod nested;
+mod open;
 mod outputs;
+mod read;
 mod refine;
 mod request;
-mod resources;
+mod rulings;
+mod run;
+mod standing;
+mod supervise;
+mod view;
 
-use std::pin::pin;
-use std::sync::atomic::Ordering;
+use serde_json::Value;
 
-use self::arguments::Read;
+use self::admit::admit;
+pub use self::answers::{Answers, Consent};
+pub(crate) use self::attempt::Attempt;
+pub use self::attempt::Hosting;
+pub(crate) use self::audit::Audited;
+use self::authorize::authorize;
+pub(crate) use self::commit::GRACE;
+use self::confirm::{ask_hooks, confirm};
 pub use self::given::Arguments;
+pub(crate) use self::given::Given;
+pub(crate) use self::listing::{describe_tool, enquiry, is_listed, list, list_all, list_at_once};
+use self::look_up::Found;
+pub(crate) use self::look_up::resolve;
+use self::open::open;
+use self::read::{read, read_so_far};
 pub use self::request::Request;
-use self::request::{Goal, Options};
-use crate::call::{Call, Context};
-use crate::result::CallResult;
-use crate::tool::{Prepared, Run, Step};
+use self::run::run;
+pub(crate) use self::standing::{Refusal, check_standing};
+pub(crate) use self::supervise::audit_unresolved;
+pub(crate) use self::view::{Settings, View};
+use crate::listing::Listed;
+use crate::result::{CallResult, Failure};
 
-/// Step 1, and what surrounds the others: the deadline, panics, resources and the audit.
-async fn pass(mut request: Request<'_>) -> CallResult {
-    let (registry, index) =
-        request.look_up().map_err(|failure| audit::unknown_tool(&request, failure))?;
-    let mut context =
-        Context::new(registry, index, request.account, std::mem::take(&mut request.controls));
-    request.complete(&mut context);
-    let span =
-        tracing::info_span!(target: "tool_core", "tool_call", tool = context.definition().id);
-    let audit = audit::Pending::begin(&request, &context);
-    let mut slot = None;
-    let mut result = {
-        let steps = pin!(steps(&context, &request.arguments.0, &request.options, &mut slot));
-        bounds::within_bounds(&context, &span, request.has_returned, steps).await
-    };
-    if context.scope.get().is_some() {
-        result = Box::pin(resources::finish(&mut context, result)).await;
-    }
-    drop(slot);
-    let started = *context.started.get_mut();
-    if let Err(failure) = &mut result {
-        failure.0.started = started;
-        failure.0.nested_tool = context.is_nested().then(|| context.definition().id.clone());
-    }
-    audit.into_iter().for_each(|audit| audit.end(&result, started));
-    result
+/// The whole path.
+async fn call(found: &Found<'_>) -> CallResult {
+    let admitted = admit(found).await?;
+    let opened = open(admitted).await?;
+    let read = read(opened).await?;
+    let call = read.as_call();
+    let authorized = authorize(&read, &call).await?;
+    let confirmed = confirm(authorized).await?;
+    run(confirmed).await
 }
 
-/// Steps 2 to 8, in the documented order.
-async fn steps(
-    context: &Context,
-    arguments: &[u8],
-    options: &Options,
-    slot: &mut Option<bounds::Slot>,
-) -> CallResult {
-    let entry = context.entry();
+/// Whether a call would be allowed. Nobody is asked, and the tool does not run.
+async fn decide(found: &Found<'_>) -> Result<(), Failure> {
+    let admitted = admit(found).await?;
+    let opened = open(admitted).await?;
+    let read = read(opened).await?;
+    let call = read.as_call();
+    let authorized = authorize(&read, &call).await?;
+    ask_hooks(&authorized)
+}
 
-    // 2. Permission or gate.
-    admission::check_standing(entry, context.account()).map_err(|refusal| refusal.explain())?;
-    if entry.gate.is_some() {
-        Box::pin(admission::check_gate(context)).await?;
-    }
+/// The input schema, as the refiners narrow it for the arguments so far.
+async fn refine(found: &Found<'_>) -> Result<Value, Failure> {
+    let admitted = admit(found).await?;
+    let opened = open(admitted).await?;
+    read_so_far(opened).await
+}
 
-    // 3. Requirements.
-    admission::check_requirements(context, options)?;
-    *slot = bounds::take_slot(context)?;
-    if !entry.resources.is_empty() {
-        Box::pin(resources::open(context)).await?;
-    }
-
-    // 4. Arguments: presets, then each input refined, converted, validated and loaded.
-    let mut read = Read::new(context, arguments, options.exact)?;
-    read.check(context)?;
-    if options.goal == Goal::RefinedSchema {
-        return Box::pin(refine::refined_schema(context, read)).await;
-    }
-    let mut entities = Vec::new();
-    if !entry.stages.is_empty() {
-        entities = Box::pin(refine::resolve_stages(context, &mut read)).await?;
-    }
-
-    // 5. Entity operations, then the tool's rule. Both wait for a parameter type's own objections,
-    // since bad input is never a denial.
-    let mut call = Call::new(context, Some(read.tape.get(read.root)), &entities, read.violations);
-    let mut entity_verdict = Ok(());
-    if call.is_sound() && !entry.definition.access.entities.is_empty() {
-        entity_verdict = Box::pin(entities::authorize(context, &entities)).await;
-        call.is_denied = entity_verdict.is_err();
-    }
-    let prepared = match (entry.prepare)(&call) {
-        Step::Ready(prepared) => prepared,
-        Step::Pending(prepared) => prepared.await,
-    };
-    let Prepared { verdict, run } = prepared.ok_or_else(|| admission::unprepared(&call))?;
-    entity_verdict?;
-    if entry.definition.access.rule.is_some() {
-        admission::require(context, verdict)?;
-    }
-    audit::before(&call)?;
-    if options.goal == Goal::Decision {
-        return Ok(outputs::none());
-    }
-
-    // 6. Confirmation.
-    if confirmation::is_demanded(context, options) && !options.confirmed {
-        return Err(confirmation::wanted(&call));
-    }
-
-    // 7. Run.
-    context.interruption().map_or(Ok(()), Err)?;
-    context.started.store(true, Ordering::Relaxed);
-    let mut produced = match run {
-        Run::Plain(run) => run(),
-        Run::Async(run) => run.await,
-    };
-
-    // 8. Outputs.
-    let success = outputs::check(&call, &mut produced)?;
-    let minted = produced.take_extra(|extras| &mut extras.handles);
-    if !(minted.is_empty() && entities.is_empty()) {
-        Box::pin(handles::keep(context, minted, &entities)).await?;
-    }
-    Ok(success)
+/// The tool as its caller sees it, alone or in a listing.
+async fn describe(found: &Found<'_>) -> Result<Listed, Failure> {
+    let admitted = admit(found).await?;
+    Ok(admitted.found().listed())
 }

@@ -1,165 +1,179 @@
-//! The rest of step 4: inputs whose schema depends on others, and entities, in dependency order.
+//! Inputs whose schema depends on other inputs.
+//!
+//! A refiner is the application's code, and what it gives may be private, such as the accounts of
+//! the person whom another input names. So the rules are decided first, and a refiner speaks to the
+//! caller only once all of them have allowed. Before that it runs only if a rule reads its input,
+//! and the caller then learns no more than whether their value fits.
 
 use serde_json::Value;
 
-use super::arguments::Read;
-use super::entities::{self, Entities};
-use super::{admission, outputs};
-use crate::call::{Call, Context};
-use crate::check::{Compiled, compile};
-use crate::registry::Stage;
-use crate::result::{CallResult, Failure};
+use super::arguments::Checked;
+use super::entities;
+use super::look_up::{Found, missing_state};
+use super::rulings::{Rulings, Standing};
+use crate::check::{Compiled, Reading, Violation, compile};
+use crate::compile::RefinerStage;
+use crate::result::Failure;
 use crate::schema;
-use crate::tool::Refiner;
+use crate::text::pointer;
 
-/// Refines and loads every input that is sound and has sound dependencies.
-pub(super) async fn resolve_stages(
-    context: &Context,
-    read: &mut Read<'_>,
-) -> Result<Entities, Failure> {
-    let mut progress = Progress::default();
-    for stage in &context.entry().stages {
-        if progress.can_reach(stage, read) && read.position_of(&stage.input).is_some() {
-            let schema = progress.refinement(context, stage, read).await?;
-            progress.resolve(context, stage, schema, read).await?;
-        }
-    }
-    Ok(progress.entities)
+pub(super) struct Refining<'r, 'a> {
+    pub(super) found: &'a Found<'a>,
+    pub(super) arguments: &'r mut Checked<'a>,
 }
 
-/// The input schema with every refinement that the arguments so far allow.
-pub(super) async fn refined_schema(context: &Context, mut read: Read<'_>) -> CallResult {
-    let entry = context.entry();
-    let mut refiners = entry.stages.iter().filter_map(|stage| stage.refiner.as_ref());
-    let depended_on: Vec<_> = refiners.by_ref().flat_map(|refiner| &refiner.depends_on).collect();
-    let mut published = entry.definition.input_schema.clone();
-    let mut progress = Progress::default();
-    for stage in &entry.stages {
-        if !progress.has_dependencies(stage, &read) {
-            continue;
+#[derive(Clone, Copy, PartialEq)]
+enum Audience {
+    /// Every rule has allowed, so violations quote the refined schema.
+    Allowed,
+    Undecided,
+}
+
+impl<'a> Refining<'_, 'a> {
+    /// Whether every rule allows. It refines just the inputs that they need in order to say.
+    pub(super) async fn pass_rules(&mut self, rulings: &mut Rulings) -> Result<bool, Failure> {
+        loop {
+            let wanted = match rulings.decide_early(self.found, self.arguments).await? {
+                Standing::Allowed => return Ok(true),
+                Standing::NotAllowed => return Ok(false),
+                Standing::Waiting(wanted) => wanted,
+            };
+            // If one of them can never be had, refining the others would only answer guesses.
+            let next: Option<Vec<_>> =
+                wanted.iter().map(|input| self.first_step_towards(input)).collect();
+            let Some(&[stage, ..]) = next.as_deref() else { return Ok(false) };
+            if let Some(schema) = self.ask_refiner(stage).await? {
+                self.check(stage, schema, Audience::Undecided).await?;
+            }
         }
-        let schema = progress.refinement(context, stage, &mut read).await?;
-        if let (Some(declared), Some(narrower)) =
-            (published["properties"].get_mut(&stage.input), &schema)
+    }
+
+    /// Checks every input that is left, as far as its dependencies are sound.
+    pub(super) async fn check_the_rest(&mut self) -> Result<(), Failure> {
+        for stage in &self.found.entry.stages.refiners {
+            if self.awaits_check(stage)
+                && self.has_dependencies(stage)
+                && let Some(schema) = self.ask_refiner(stage).await?
+            {
+                self.check(stage, schema, Audience::Allowed).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Narrows `published` by every refiner that has its dependencies.
+    pub(super) async fn narrow(&mut self, published: &mut Value) -> Result<(), Failure> {
+        for stage in &self.found.entry.stages.refiners {
+            if !self.has_dependencies(stage) {
+                continue;
+            }
+            let Some(schema) = self.ask_refiner(stage).await? else { continue };
+            if let Some(declared) = published["properties"].get_mut(&stage.input) {
+                schema::intersect(declared, schema::embed_written(schema.clone(), &stage.input));
+            }
+            if self.awaits_check(stage) && self.dependencies().any(|input| input == stage.input) {
+                self.check(stage, schema, Audience::Allowed).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The inputs that some refiner reads.
+    pub(super) fn dependencies(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let stages = self.found.entry.stages.refiners.iter();
+        stages.flat_map(|stage| &stage.refiner.depends_on).map(String::as_str)
+    }
+
+    fn awaits_check(&self, stage: &RefinerStage) -> bool {
+        let unchecked = &self.arguments.unchecked;
+        unchecked.unrefined.contains(&&*stage.input) && !unchecked.is_at_fault(&stage.input)
+    }
+
+    fn has_dependencies(&self, stage: &RefinerStage) -> bool {
+        !stage.refiner.depends_on.iter().any(|input| self.arguments.unchecked.includes(input))
+    }
+
+    /// The refiner to run next so that this input gets checked. `None` if it never can be.
+    fn first_step_towards(&self, input: &str) -> Option<&'a RefinerStage> {
+        let stage =
+            self.found.entry.stages.refiner(input).filter(|stage| self.awaits_check(stage))?;
+        match stage.refiner.depends_on.iter().find(|input| self.arguments.unchecked.includes(input))
         {
-            schema::intersect(declared, schema::embed_written(narrower.clone(), &stage.input));
-        }
-        if depended_on.contains(&&stage.input) && !read.is_at_fault(&stage.input) {
-            progress.resolve(context, stage, schema, &mut read).await?;
+            Some(dependency) => self.first_step_towards(dependency),
+            None => Some(stage),
         }
     }
-    // What is missing, or wrong in an input that no refiner reads, can still be put right later.
-    let given: Vec<_> =
-        depended_on.into_iter().filter(|input| read.position_of(input).is_some()).collect();
-    read.violations.retain(|violation| given.iter().any(|input| violation.concerns(input)));
-    if !read.violations.is_empty() {
-        return Err(Failure::invalid(read.violations));
-    }
-    entities::check_operations(context, &progress.entities).await?;
-    outputs::of_value(&published)
-}
 
-#[derive(Default)]
-struct Progress<'e> {
-    entities: Entities,
-    /// Inputs that could not be checked, because one that they depend on is at fault.
-    unreached: Vec<&'e str>,
-}
-
-impl<'e> Progress<'e> {
-    fn has_dependencies(&mut self, stage: &'e Stage, read: &Read<'_>) -> bool {
-        let mut dependencies = stage.refiner.iter().flat_map(|refiner| &refiner.depends_on);
-        let has_all = dependencies
-            .all(|input| !read.is_at_fault(input) && !self.unreached.contains(&&**input));
-        // A full list of violations may have been cut before the one that matters.
-        let has_all = has_all && read.violations.len() < crate::check::MAX_VIOLATIONS;
-        if !has_all {
-            self.unreached.push(&stage.input);
-        }
-        has_all
-    }
-
-    fn can_reach(&mut self, stage: &'e Stage, read: &Read<'_>) -> bool {
-        self.has_dependencies(stage, read) && !read.is_at_fault(&stage.input)
-    }
-
-    async fn refinement(
-        &mut self,
-        context: &Context,
-        stage: &'e Stage,
-        read: &mut Read<'_>,
-    ) -> Result<Option<Value>, Failure> {
-        let Some(Refiner { refine, .. }) = &stage.refiner else { return Ok(None) };
-        let call = Call::new(context, Some(read.tape.get(read.root)), &self.entities, Vec::new());
-        let refined = refine(&call).value().await;
-        let objections = call.take_violations();
+    /// `None` if the type of a dependency objects to its value, which is then a violation.
+    async fn ask_refiner(&mut self, stage: &RefinerStage) -> Result<Option<Value>, Failure> {
+        let call = self.arguments.as_refiners_call(&self.found.context, self.found.entry);
+        let refined = (stage.refiner.refine)(&call).value().await;
+        let objections = call.take_objections();
         match refined {
             Some(Ok(schema)) => Ok(Some(schema)),
             // Always masked: the caller's input is not what failed.
             Some(Err(error)) => {
                 Err(Failure::internal(format!("the refiner of `{}` failed: {error}", stage.input)))
             }
-            None if objections.is_empty() => Err(admission::unprepared(&call)),
+            None if objections.is_empty() => Err(missing_state()),
             None => {
-                read.violations.extend(objections);
-                self.unreached.push(&stage.input);
+                self.arguments.unchecked.violations.extend(objections);
                 Ok(None)
             }
         }
     }
 
-    async fn resolve(
+    /// Holds an input against its refined schema, and then loads it if it is an entity.
+    async fn check(
         &mut self,
-        context: &Context,
-        stage: &Stage,
-        refined: Option<Value>,
-        read: &mut Read<'_>,
+        stage: &'a RefinerStage,
+        schema: Value,
+        audience: Audience,
     ) -> Result<(), Failure> {
-        if let Some(schema) = refined {
-            check_refined(context, &stage.input, schema, read)?;
+        let input = &*stage.input;
+        let mut violations = self.violations(input, schema)?;
+        if audience == Audience::Undecided && !violations.is_empty() {
+            violations =
+                vec![Violation::new(pointer([input]), "is not a value that it can have here")];
         }
-        let is_sound = !read.is_at_fault(&stage.input) && !self.unreached.contains(&&*stage.input);
-        if let (Some(entity), Some(at), true) =
-            (stage.entity, read.position_of(&stage.input), is_sound)
-        {
-            match entities::load(context, entity, &stage.input, read.tape.get(at)).await? {
-                Ok(loaded) => self.entities.push((stage.input.clone(), loaded)),
-                Err(violations) => read.violations.extend(violations),
-            }
+        self.arguments.unchecked.violations.extend(violations);
+        self.arguments.unchecked.unrefined.retain(|other| *other != input);
+        match self.found.entry.stages.entity(input) {
+            Some(entity) => entities::load(self.found, entity, self.arguments).await,
+            None => Ok(()),
         }
-        Ok(())
     }
-}
 
-fn check_refined(
-    context: &Context,
-    input: &str,
-    mut schema: Value,
-    read: &mut Read<'_>,
-) -> Result<(), Failure> {
-    let entry = context.entry();
-    let (Some(at), Some(declared)) = (read.position_of(input), entry.inputs.property(input)) else {
-        return Ok(());
-    };
-    if entry.inputs.holds_secret(input) && schema.is_object() {
-        schema["writeOnly"] = true.into();
+    /// Converts the input by its refined schema, and gives what is still wrong with it.
+    fn violations(&mut self, input: &str, mut schema: Value) -> Result<Vec<Violation>, Failure> {
+        let entry = self.found.entry;
+        let inputs = &entry.signature.inputs;
+        let arguments = &mut *self.arguments;
+        let (Some(value), Some(declared)) = (arguments.value_of(input), inputs.property(input))
+        else {
+            return Ok(Vec::new());
+        };
+        if inputs.holds_secret(input) && schema.is_object() {
+            schema["writeOnly"] = true.into();
+        }
+        let refined = compile(&schema).map_err(|cause| {
+            Failure::internal(format!("the refined schema of `{input}`: {cause}"))
+        })?;
+        let is_optional = !entry.definition.requires(input)
+            && !entry.fallbacks.iter().any(|fallback| fallback.input == input);
+        if is_optional && !arguments.reading.exact && refined.means_absent(Compiled::ROOT, value) {
+            arguments.remove(input);
+            return Ok(Vec::new());
+        }
+
+        let at = value.position;
+        let reading =
+            Reading { depth: arguments.reading.depth.saturating_sub(1), ..arguments.reading };
+        let mut violations = refined.check(Compiled::ROOT, &mut arguments.tape, at, reading);
+        if violations.is_empty() {
+            // Conversion may have changed the value, and a refiner can only narrow.
+            violations = inputs.violations(declared, arguments.tape.get(at), reading);
+        }
+        Ok(violations.into_iter().map(|violation| violation.within(input)).collect())
     }
-    let refined = compile(&schema)
-        .map_err(|cause| Failure::internal(format!("the refined schema of `{input}`: {cause}")))?;
-    let is_optional = !entry.definition.requires(input)
-        && !entry.fallbacks.iter().any(|each| each.input == input);
-    if is_optional && !read.reading.exact && refined.means_absent(Compiled::ROOT, read.tape.get(at))
-    {
-        read.remove(input);
-        return Ok(());
-    }
-    let reading =
-        crate::check::Reading { depth: read.reading.depth.saturating_sub(1), ..read.reading };
-    let mut violations = refined.check(Compiled::ROOT, &mut read.tape, at, reading);
-    if violations.is_empty() {
-        // Conversion may have changed the value, and a refiner can only narrow.
-        violations = entry.inputs.violations(declared, read.tape.get(at), reading);
-    }
-    read.violations.extend(violations.into_iter().map(|violation| violation.within(input)));
-    Ok(())
 }

@@ -2,12 +2,12 @@
 //!
 //! Nothing here reaches a tool that someone else declared, so none of it is a way around the gate.
 
-#![allow(missing_docs)]
+#![allow(missing_docs, missing_debug_implementations)]
 
 mod dispatch;
 mod table;
 
-use std::any::{TypeId, type_name};
+use std::any::TypeId;
 
 pub use std::boxed::Box;
 pub use std::vec::Vec;
@@ -69,7 +69,7 @@ pub fn function_type<F: 'static>(_: &F) -> TypeId {
 }
 
 pub fn need<T: Sync + 'static>(is_optional: bool, is_early: bool) -> Need {
-    Need { type_id: TypeId::of::<T>(), type_name: type_name::<T>(), is_optional, is_early }
+    Need::of::<T>(is_optional, is_early)
 }
 
 /// The type of a parameter whose schema is written by hand, and so needs no `JsonSchema`.
@@ -87,7 +87,7 @@ pub fn written_input<'a, T: Deserialize<'a>>(call: &Call<'a>, name: &str) -> Opt
 }
 
 pub fn entity<T: EntityInput>(call: &Call<'_>, name: &str) -> Option<T> {
-    call.entity(name)
+    call.loaded(name)
 }
 
 #[inline]
@@ -102,7 +102,7 @@ pub fn sound(call: &Call<'_>) -> Option<()> {
 
 #[inline]
 pub fn asks_rule(call: &Call<'_>) -> bool {
-    !call.is_denied
+    !call.is_denied()
 }
 
 type Verdict = Option<Result<Access, ToolError>>;
@@ -122,7 +122,7 @@ pub fn waiting(verdict: Verdict, run: BoxFuture<'_, Produced>) -> Option<Prepare
 
 #[inline]
 pub fn produce<T: Output>(call: &Call<'_>, value: T) -> Produced {
-    Produced::from_result(call, Ok(value))
+    call.produce(Ok(value))
 }
 
 pub fn fail(error: ToolError) -> Produced {

@@ -35,7 +35,10 @@ pub enum Setting<'t> {
     Description(&'t str),
     Permission(&'t str),
     Public,
-    AccessRule,
+    /// `Spec::prepare` asks the rule over the inputs.
+    RuleInPrepare,
+    /// A rule over the inputs that can be asked before a refiner runs.
+    Rule(Pointer<Result<Access, ToolError>>),
     Gate(Pointer<Result<Access, ToolError>>),
     Fingerprint(&'t str),
     Destructive(bool),
@@ -87,9 +90,10 @@ pub fn add(tools: &mut Tools, spec: &Spec<'_>) {
         param.options.iter().for_each(|option| apply_option(&mut input, *option));
         input
     });
-    let builder =
-        builder.set(|tool| (tool.inputs, tool.function) = (inputs.collect(), Some(spec.function)));
-    tools.tools.push(Tool { declared: builder.declared, prepare: Arc::new(spec.prepare) });
+    let mut declared = builder.declared;
+    declared.inputs = inputs.collect();
+    declared.function = Some(spec.function);
+    tools.tools.push(Tool { declared, prepare: Arc::new(spec.prepare) });
 }
 
 fn apply_setting(builder: ToolBuilder, setting: Setting<'_>) -> ToolBuilder {
@@ -98,8 +102,9 @@ fn apply_setting(builder: ToolBuilder, setting: Setting<'_>) -> ToolBuilder {
         Setting::Description(description) => builder.description(description.trim()),
         Setting::Permission(permission) => builder.permission(permission),
         Setting::Public => builder.public(),
-        Setting::AccessRule => builder.set(|tool| tool.rules.has_access_rule = true),
-        Setting::Gate(gate) => builder.set(|tool| tool.rules.gate = Some(Arc::new(gate))),
+        Setting::RuleInPrepare => builder.set(|tool| tool.rules.is_in_prepare = true),
+        Setting::Rule(rule) => builder.set(|tool| tool.rules.over_inputs.push(Arc::new(rule))),
+        Setting::Gate(gate) => builder.set(|tool| tool.rules.gates.push(Arc::new(gate))),
         Setting::Fingerprint(fingerprint) => builder.rule_fingerprint(fingerprint),
         Setting::Destructive(destructive) => builder.destructive(destructive),
         Setting::Idempotent(idempotent) => builder.idempotent(idempotent),
@@ -109,17 +114,13 @@ fn apply_setting(builder: ToolBuilder, setting: Setting<'_>) -> ToolBuilder {
         Setting::Icon(icon) => builder.icon(icon),
         Setting::Tag(tag) => builder.tag(tag),
         Setting::Form(purpose, name) => builder.form(purpose, name),
-        Setting::Requirements(check) => {
-            builder.set(|tool| tool.requirements = Some(Arc::new(check)))
-        }
+        Setting::Requirements(check) => builder.set(|tool| tool.requirements.push(Arc::new(check))),
         Setting::Deriver(derive) => builder.deriver(derive),
         Setting::Needs(need) => builder.set(|tool| tool.needs.push(need)),
         Setting::Output(schema) => builder.set(|tool| tool.output.inferred = Some(schema)),
         Setting::OutputName(name) => builder.output(name),
-        Setting::OutputLabel(label) => builder.set(|tool| tool.output.label = Some(label.into())),
-        Setting::OutputDescription(text) => {
-            builder.set(|tool| tool.output.description = Some(text.into()))
-        }
+        Setting::OutputLabel(label) => builder.output_label(label),
+        Setting::OutputDescription(text) => builder.output_description(text),
         Setting::OutputSchema(schema) => builder.output_schema(schema()),
         Setting::Blocks => builder.set(|tool| tool.blocks = true),
         Setting::Waits => builder.set(|tool| tool.waits = true),
@@ -141,7 +142,7 @@ fn apply_option(input: &mut Input, option: ParamOption<'_>) {
         ParamOption::Operation(operation) => input.operations.push(operation),
         ParamOption::Refine(depends_on, refine) => {
             let depends_on = depends_on.iter().map(|name| (*name).to_owned()).collect();
-            input.refiner = Some(Refiner { depends_on, refine: Arc::new(refine) });
+            input.refiners.push(Refiner { depends_on, refine: Arc::new(refine) });
         }
     }
 }

@@ -1,28 +1,18 @@
 //! One account's tools, for a model to use.
 
-use std::future::poll_fn;
-use std::task::Poll;
+use std::convert::Infallible;
+use std::fmt;
 
 use serde_json::Value;
 
 use super::reply::ToolCall;
 use super::{Export, Provider, ReplyError};
 use crate::access::Account;
-use crate::definition::Definition;
 use crate::gate::Arguments;
 use crate::registry::Registry;
-use crate::result::{CallResult, Code, Failure};
-use crate::sync::BoxFuture;
-
-/// A call that has passed every access rule and waits for a yes.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Approval {
-    /// The tool. Through a searchable view, it is the one that `call_tool` names.
-    pub tool: Definition,
-    /// The arguments as the model sent them, secret ones included.
-    pub arguments: String,
-}
+use crate::result::{Approval, CallResult, Code, Failure, Question};
+use crate::server::{Answers, Conversation, Ending, Hosting, Reply, converse, hosted};
+use crate::sync::{BoxFuture, join_all};
 
 type Ask = Box<dyn Fn(Approval) -> BoxFuture<'static, bool> + Send + Sync>;
 
@@ -68,7 +58,8 @@ impl Agent {
 
     /// Asks the application before each call that is destructive or marked `confirm`.
     ///
-    /// Without this, destructive tools simply run and those marked `confirm` are denied.
+    /// A tool that it was not asked about then cannot call a destructive one. Without this,
+    /// destructive tools simply run and those marked `confirm` fail.
     pub fn ask_before_destructive<F>(
         self,
         ask: impl Fn(Approval) -> F + Send + Sync + 'static,
@@ -125,40 +116,57 @@ impl Agent {
     }
 
     async fn run_together(&self, calls: &[ToolCall<'_>]) -> Vec<CallResult> {
-        let mut running: Vec<(BoxFuture<'_, CallResult>, Option<CallResult>)> = Vec::new();
+        let mut running: Vec<BoxFuture<'_, CallResult>> = Vec::new();
         for call in calls {
-            running.push((Box::pin(self.run(call)), None));
+            running.push(Box::pin(async move {
+                let Ending::Result(result) =
+                    converse(&mut AgentCall { agent: self, call }, Answers::default()).await;
+                result
+            }));
         }
-        poll_fn(|task| {
-            for (future, result) in running.iter_mut().filter(|(_, result)| result.is_none()) {
-                if let Poll::Ready(ended) = future.as_mut().poll(task) {
-                    *result = Some(ended);
-                }
-            }
-            if running.iter().all(|(_, result)| result.is_some()) {
-                Poll::Ready(())
-            } else {
-                Poll::Pending
-            }
-        })
-        .await;
-        running.into_iter().filter_map(|(_, result)| result).collect()
+        join_all(running).await
+    }
+}
+
+impl fmt::Debug for Agent {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Agent")
+            .field("provider", &self.provider)
+            .field("account", &self.account)
+            .finish_non_exhaustive()
+    }
+}
+
+/// One of the model's calls. Its questions go to the application.
+struct AgentCall<'a> {
+    agent: &'a Agent,
+    call: &'a ToolCall<'a>,
+}
+
+impl Conversation for AgentCall<'_> {
+    type Later = Infallible;
+
+    async fn send(&mut self, answers: &Answers) -> CallResult {
+        let Self { agent, call } = *self;
+        let mut request = agent.registry.request(&agent.account, &call.name, &*call.arguments);
+        if let Some(id) = &call.id {
+            request = request.idempotency_key(id);
+        }
+        let hosting = Hosting {
+            answers: Some(answers),
+            asks_before_destructive: agent.ask.is_some(),
+            ..Hosting::default()
+        };
+        hosted(request, hosting).send_async().await
     }
 
-    async fn run(&self, call: &ToolCall<'_>) -> CallResult {
-        let request = || self.registry.request(&self.account, &call.name, &*call.arguments);
-        let send = |confirmed| {
-            let request = request().confirm_if_destructive(self.ask.is_some()).confirmed(confirmed);
-            call.id.iter().fold(request, |request, id| request.idempotency_key(id)).send_async()
-        };
-        let result = send(false).await;
-        let needs_approval = result.as_ref().is_err_and(Failure::awaits_approval);
-        let target = needs_approval.then(|| request().into_target()).flatten();
-        let (Some(ask), Some((tool, arguments))) = (&self.ask, target) else { return result };
-        let arguments = String::from_utf8_lossy(&arguments.0).into_owned();
-        match ask(Approval { tool: tool.clone(), arguments }).await {
-            true => send(true).await,
-            false => Err(Failure::new(Code::Denied, "the user did not approve this call")),
+    async fn ask(&mut self, question: &Question) -> Reply<Infallible> {
+        let Question::Approval(approval) = question;
+        match &self.agent.ask {
+            Some(ask) if ask(approval.clone()).await => Reply::Yes,
+            Some(_) => Reply::No,
+            None => Reply::Unanswered("there is nobody to ask"),
         }
     }
 }

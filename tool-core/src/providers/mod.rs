@@ -11,11 +11,12 @@ mod results;
 
 use serde_json::{Value, json};
 
-pub use self::agent::{Agent, Approval};
+pub use self::agent::Agent;
 use self::dialect::Dialect;
 use self::limits::Budget;
 pub use self::reply::ReplyError;
 use crate::definition::Definition;
+pub use crate::result::Approval;
 
 /// OpenAI and Vertex refuse a request that has more.
 const MAX_TOOLS: usize = 128;

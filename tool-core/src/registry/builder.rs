@@ -6,16 +6,17 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use foldhash::HashMap;
-
-use super::known::Known;
-use super::preset::{Presets, assign_presets};
-use super::{Entry, Preset, Registry, Settings};
-use crate::call::{Hook, Resource, ResourceType};
+use super::Registry;
+use crate::access::Account;
+use crate::call::Hook;
 use crate::check::Limits;
-use crate::result::{PublicError, ToolError};
-use crate::store::{MemoryStore, Store};
-use crate::tool::{IntoTools, Tool, Tools};
+use crate::compile::{BuildError, Compiler, FaultKind, Faults};
+use crate::context::{Context, Provided, Resource, ResourceType, Role};
+use crate::gate::{Settings, View};
+use crate::listing::Translate;
+use crate::result::{ErrorMapper, PublicError, ToolError};
+use crate::store::{Handles, MemoryStore, Store};
+use crate::tool::{IntoTools, Preset, Tools};
 
 /// The settings of a [`Registry`] that has not been built yet.
 #[derive(Clone)]
@@ -23,59 +24,40 @@ use crate::tool::{IntoTools, Tool, Tools};
 pub struct RegistryBuilder {
     tools: Tools,
     presets: Vec<Preset>,
-    settings: Settings,
+    limits: Limits,
+    ignored_keys: Vec<String>,
+    demands_sign_in: bool,
+    /// What `#[context]` can name, apart from state.
+    roles: Vec<(TypeId, &'static str, Role)>,
+    resources: Vec<ResourceType>,
+    hooks: Vec<Arc<dyn Hook>>,
+    error_mapper: Option<ErrorMapper>,
+    translator: Option<Arc<Translate>>,
+    store: Arc<dyn Store>,
+    handle_lifetime: Duration,
 }
-
-/// Everything that is wrong with a set of tools. One faulty tool fails the whole registry.
-#[derive(Clone, PartialEq, Eq)]
-pub struct BuildError(Vec<String>);
-
-impl BuildError {
-    /// Each fault, with the tool's id and source location.
-    pub fn faults(&self) -> &[String] {
-        &self.0
-    }
-}
-
-impl fmt::Display for BuildError {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("the tools cannot be registered:")?;
-        self.0.iter().try_for_each(|fault| write!(formatter, "\n- {fault}"))
-    }
-}
-
-/// As `Display`, since `unwrap` and `main` print this.
-impl fmt::Debug for BuildError {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, formatter)
-    }
-}
-
-impl Error for BuildError {}
 
 impl RegistryBuilder {
     pub(super) fn new(tools: Tools) -> Self {
-        let settings = Settings {
+        let builder = Self {
+            tools,
+            presets: Vec::new(),
             limits: Limits::default(),
             ignored_keys: Vec::new(),
             demands_sign_in: false,
-            states: HashMap::default(),
+            roles: Vec::new(),
             resources: Vec::new(),
-            user_types: Vec::new(),
-            state_names: Vec::new(),
             hooks: Vec::new(),
             error_mapper: None,
             translator: None,
             store: Arc::new(MemoryStore::default()),
             handle_lifetime: Duration::from_secs(3600),
-            ids_by_function: HashMap::default(),
-            in_flight: Arc::default(),
         };
-        Self { tools, presets: Vec::new(), settings }
+        builder.declare::<Account>(Role::Framework).declare::<Context>(Role::Framework)
     }
 
-    fn set(mut self, change: impl FnOnce(&mut Settings)) -> Self {
-        change(&mut self.settings);
+    fn declare<T: 'static>(mut self, role: Role) -> Self {
+        self.roles.push((TypeId::of::<T>(), type_name::<T>(), role));
         self
     }
 
@@ -101,48 +83,52 @@ impl RegistryBuilder {
     }
 
     /// Changes the limits on each call.
-    pub fn limits(self, change: impl FnOnce(&mut Limits)) -> Self {
-        self.set(|settings| change(&mut settings.limits))
+    pub fn limits(mut self, change: impl FnOnce(&mut Limits)) -> Self {
+        change(&mut self.limits);
+        self
     }
 
     /// Drops these top-level keys, which some hosts add to every call, unless a tool declares them.
-    pub fn ignore_keys(self, keys: impl IntoIterator<Item: Into<String>>) -> Self {
-        self.set(|settings| settings.ignored_keys.extend(keys.into_iter().map(Into::into)))
+    pub fn ignore_keys(mut self, keys: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.ignored_keys.extend(keys.into_iter().map(Into::into));
+        self
     }
 
     /// Denies anonymous callers every tool that is not `public`, whatever they hold.
     pub fn demand_sign_in(self) -> Self {
-        self.set(|settings| settings.demands_sign_in = true)
+        Self { demands_sign_in: true, ..self }
     }
 
     /// Declares a per-call resource. They finish in the reverse of this order.
-    pub fn resource<R: Resource>(self) -> Self {
-        self.set(|settings| settings.resources.push(ResourceType::of::<R>()))
+    pub fn resource<R: Resource>(mut self) -> Self {
+        let index = self.resources.len();
+        self.resources.push(ResourceType::of::<R>());
+        self.declare::<R>(Role::Resource(index))
     }
 
     /// Declares the application's user type. A tool that takes `#[context] user: &U` is then
     /// denied to accounts that carry none; one that takes `Option<&U>` is not.
     pub fn user<U: Send + Sync + 'static>(self) -> Self {
-        self.set(|settings| settings.user_types.push((TypeId::of::<U>(), type_name::<U>())))
+        self.declare::<U>(Role::User)
     }
 
     /// Adds a hook. They run in the order they were added.
-    pub fn hook(self, hook: impl Hook) -> Self {
-        self.set(|settings| settings.hooks.push(Arc::new(hook)))
+    pub fn hook(mut self, hook: impl Hook) -> Self {
+        self.hooks.push(Arc::new(hook));
+        self
     }
 
     /// Makes errors public. `map` is offered each error that would be masked, and each of its
     /// sources, also inside `anyhow`. It is asked after any mapper that was added earlier.
     pub fn map_errors(
-        self,
+        mut self,
         map: impl Fn(&(dyn Error + 'static)) -> Option<ToolError> + Send + Sync + 'static,
     ) -> Self {
-        self.set(|settings| {
-            let earlier = settings.error_mapper.take();
-            settings.error_mapper = Some(Arc::new(move |error| {
-                earlier.as_ref().and_then(|earlier| earlier(error)).or_else(|| map(error))
-            }));
-        })
+        let earlier = self.error_mapper.take();
+        self.error_mapper = Some(Arc::new(move |error| {
+            earlier.as_ref().and_then(|earlier| earlier(error)).or_else(|| map(error))
+        }));
+        self
     }
 
     /// [`map_errors`](Self::map_errors) for a type that says itself what is public.
@@ -155,20 +141,20 @@ impl RegistryBuilder {
         self,
         translate: impl Fn(&str, &str) -> Option<String> + Send + Sync + 'static,
     ) -> Self {
-        self.set(|settings| settings.translator = Some(Arc::new(translate)))
+        Self { translator: Some(Arc::new(translate)), ..self }
     }
 
     /// Keeps handles and approvals here instead of in memory.
     pub fn store(self, store: impl Store) -> Self {
-        self.set(|settings| settings.store = Arc::new(store))
+        Self { store: Arc::new(store), ..self }
     }
 
     /// How long a handle lasts after its last change. The default is an hour.
-    pub fn handle_lifetime(self, lifetime: Duration) -> Self {
-        self.set(|settings| settings.handle_lifetime = lifetime)
+    pub fn handle_lifetime(self, handle_lifetime: Duration) -> Self {
+        Self { handle_lifetime, ..self }
     }
 
-    /// Checks everything and builds the registry.
+    /// Checks everything and builds the registry, or reports every fault.
     pub fn build(self) -> Result<Registry, BuildError> {
         self.assemble(true)
     }
@@ -181,66 +167,54 @@ impl RegistryBuilder {
     }
 
     fn assemble(self, needs_state: bool) -> Result<Registry, BuildError> {
-        let Self { tools: Tools { tools, states }, presets, mut settings } = self;
-        let mut faults = Vec::new();
+        let Tools { tools, states } = self.tools;
+        let mut faults = Faults::default();
         if tools.is_empty() {
-            faults.push("there are no tools; list them, as in `tools![a, b]`".to_owned());
+            faults.add(FaultKind::NoTools, "there are no tools; list them, as in `tools![a, b]`");
         }
-        for (type_id, name, state) in states {
-            settings.state_names.push(name);
-            let earlier = settings.states.insert(type_id, state.clone());
-            if earlier.is_some_and(|earlier| !Arc::ptr_eq(&earlier, &state)) {
-                faults.push(format!(
-                    "state of type `{name}` is provided twice; wrap one in a type of its own"
-                ));
+        let mut provided = Provided::default();
+        let states = states.into_iter().map(|(id, name, state)| (id, name, Role::State(state)));
+        for (id, name, role) in self.roles.into_iter().chain(states) {
+            if let Err(fault) = provided.declare(id, name, role) {
+                faults.add(FaultKind::Context, fault);
             }
         }
-        let tools =
-            assign_presets(tools.into_iter().flat_map(derive).collect(), presets, &mut faults);
-        report_collisions(&tools, &mut faults);
-        let (mut entries, mut known) = (Vec::with_capacity(tools.len()), Known::default());
-        for (tool, presets) in tools {
-            let (heading, function) = (heading(&tool), tool.declared.function);
-            match Entry::build(tool, &presets, &settings, needs_state, &mut known) {
-                Ok(entry) => {
-                    settings
-                        .ids_by_function
-                        .extend(function.map(|f| (f, entry.definition.id.clone())));
-                    entries.push(Arc::new(entry));
-                }
-                Err(own) => {
-                    faults.extend(own.into_iter().map(|fault| format!("{heading}: {fault}")))
-                }
-            }
-        }
-        match faults.is_empty() {
-            true => Ok(Registry::from_entries(Arc::new(settings), entries, false)),
-            false => Err(BuildError(faults)),
-        }
+        let compiler = Compiler {
+            provided: &provided,
+            limits: &self.limits,
+            demands_sign_in: self.demands_sign_in,
+            needs_state,
+        };
+        let entries = compiler.compile(tools, self.presets, &mut faults);
+        faults.into_result()?;
+
+        let functions =
+            entries.iter().filter_map(|entry| Some((entry.function?, entry.definition.id.clone())));
+        let settings = Settings {
+            limits: self.limits,
+            ignored_keys: self.ignored_keys,
+            provided,
+            resources: self.resources,
+            hooks: self.hooks,
+            error_mapper: self.error_mapper,
+            translator: self.translator,
+            handles: Handles::new(self.store, self.handle_lifetime),
+            ids_by_function: functions.collect(),
+            in_flight: Default::default(),
+        };
+        Ok(Registry(Arc::new(View::new(
+            Arc::new(settings),
+            entries.into_iter().map(Arc::new).collect(),
+        ))))
     }
 }
 
-fn derive(tool: Tool) -> Vec<Tool> {
-    match &tool.declared.deriver {
-        Some(deriver) => deriver().into_iter().map(|each| each.apply_to(tool.clone())).collect(),
-        None => vec![tool],
-    }
-}
-
-fn heading(tool: &Tool) -> String {
-    let (file, line) = tool.declared.location;
-    format!("`{}` ({file}:{line})", tool.declared.id)
-}
-
-fn report_collisions(tools: &[(Tool, Presets)], faults: &mut Vec<String>) {
-    let mut by_name = HashMap::with_capacity_and_hasher(tools.len(), Default::default());
-    for (tool, _) in tools {
-        let name = crate::definition::portable_name(&tool.declared.id);
-        let Some(other) = by_name.insert(name.clone(), tool) else { continue };
-        let (first, second) = (heading(other), heading(tool));
-        faults.push(match other.declared.id == tool.declared.id {
-            true => format!("{first} and {second} have the same id"),
-            false => format!("{first} and {second} are both `{name}` to MCP and providers"),
-        });
+impl fmt::Debug for RegistryBuilder {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("RegistryBuilder")
+            .field("tools", &self.tools)
+            .field("limits", &self.limits)
+            .finish_non_exhaustive()
     }
 }

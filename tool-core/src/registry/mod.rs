@@ -1,58 +1,21 @@
-//! The checked set of tools, and its views.
+//! The public face of the gate: a set of checked tools, how it is built, and its views.
 
 mod builder;
-mod entry;
-mod fallbacks;
-mod inputs;
-mod known;
-mod needs;
-mod outputs;
-mod preset;
-mod rules;
-mod stages;
+mod searchable;
 
-use std::any::TypeId;
-use std::borrow::Cow;
-use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::fmt;
+use std::sync::Arc;
 
-use foldhash::HashMap;
-
-pub use self::builder::{BuildError, RegistryBuilder};
-pub(crate) use self::entry::Entry;
-pub(crate) use self::outputs::Shape;
-pub use self::preset::Preset;
-pub(crate) use self::stages::Stage;
-use crate::call::{Hook, ResourceType};
+pub use self::builder::RegistryBuilder;
+use crate::access::Account;
+use crate::call::AuditAction;
 use crate::check::Limits;
-use crate::definition::{Definition, portable_name};
-use crate::result::ErrorMapper;
-use crate::store::Store;
-use crate::tool::{IntoTools, Shared, Tool};
-
-type Translator = Arc<dyn Fn(&str, &str) -> Option<String> + Send + Sync>;
-
-/// How many calls each tool and each account has in flight.
-pub(crate) type InFlight = Mutex<std::collections::HashMap<String, usize>>;
-
-/// What a registry and all its views share.
-#[derive(Clone)]
-pub(crate) struct Settings {
-    pub(crate) limits: Limits,
-    pub(crate) ignored_keys: Vec<String>,
-    pub(crate) demands_sign_in: bool,
-    pub(crate) states: HashMap<TypeId, Shared>,
-    pub(crate) resources: Vec<ResourceType>,
-    user_types: Vec<(TypeId, &'static str)>,
-    state_names: Vec<&'static str>,
-    pub(crate) hooks: Vec<Arc<dyn Hook>>,
-    pub(crate) error_mapper: Option<ErrorMapper>,
-    pub(crate) translator: Option<Translator>,
-    pub(crate) store: Arc<dyn Store>,
-    pub(crate) handle_lifetime: Duration,
-    pub(crate) ids_by_function: HashMap<TypeId, String>,
-    pub(crate) in_flight: Arc<InFlight>,
-}
+use crate::compile::BuildError;
+use crate::definition::Definition;
+use crate::gate::{self, Arguments, Attempt, Audited, Given, Request, View};
+use crate::listing::Listed;
+use crate::result::{CallResult, Failure};
+use crate::tool::IntoTools;
 
 /// Tools that have been checked and can be called. Cloning one is cheap.
 ///
@@ -74,16 +37,7 @@ pub(crate) struct Settings {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]
-pub struct Registry(Arc<View>);
-
-struct View {
-    settings: Arc<Settings>,
-    /// In the order of their ids.
-    entries: Vec<Arc<Entry>>,
-    /// By id and by portable name.
-    indices: HashMap<String, usize>,
-    confirms_destructive: bool,
-}
+pub struct Registry(pub(crate) Arc<View>);
 
 impl Registry {
     /// Builds a registry with the default settings, or reports every fault.
@@ -96,20 +50,78 @@ impl Registry {
         RegistryBuilder::new(tools.into_tools())
     }
 
-    fn from_entries(
-        settings: Arc<Settings>,
-        mut entries: Vec<Arc<Entry>>,
-        confirms_destructive: bool,
-    ) -> Self {
-        entries.sort_by(|left, right| left.definition.id.cmp(&right.definition.id));
-        let mut indices = HashMap::with_capacity_and_hasher(entries.len(), Default::default());
-        for (index, entry) in entries.iter().enumerate() {
-            if let Cow::Owned(name) = portable_name(&entry.definition.id) {
-                indices.insert(name, index);
-            }
-            indices.insert(entry.definition.id.clone(), index);
-        }
-        Self(Arc::new(View { settings, entries, indices, confirms_destructive }))
+    /// Calls a tool through the gate, and blocks this thread until the call has ended.
+    ///
+    /// It refuses an `async` tool. It does wait for a loader, a resource or the store, so in `async`
+    /// code use [`call_async`](Self::call_async), or they may wait for the thread that it blocks.
+    #[inline]
+    pub fn call<'a>(
+        &'a self,
+        account: &'a Account,
+        tool: &'a str,
+        arguments: impl Into<Arguments<'a>>,
+    ) -> CallResult {
+        self.request(account, tool, arguments).send()
+    }
+
+    /// Calls any tool through the gate, on any executor. A plain `fn` runs where this is polled.
+    #[inline]
+    pub fn call_async<'a>(
+        &'a self,
+        account: &'a Account,
+        tool: &'a str,
+        arguments: impl Into<Arguments<'a>>,
+    ) -> impl Future<Output = CallResult> + Send + 'a {
+        self.request(account, tool, arguments).send_async()
+    }
+
+    /// Starts a call that has options. `tool` is an id or a portable name.
+    #[inline]
+    pub fn request<'a>(
+        &'a self,
+        account: &'a Account,
+        tool: &'a str,
+        arguments: impl Into<Arguments<'a>>,
+    ) -> Request<'a> {
+        Request(Attempt::new(&self.0, account, tool, Given::Text(arguments.into().0)))
+    }
+
+    /// The tools that this caller may try, in the order of their ids and in the caller's language.
+    ///
+    /// A tool whose `async` gate would have to wait is left out; see [`list_async`](Self::list_async).
+    pub fn list(&self, account: &Account) -> Vec<Listed> {
+        gate::list_at_once(&self.0, account)
+    }
+
+    /// Like [`list`](Self::list), and waits for `async` gates, up to [`Limits::listing_time`].
+    pub async fn list_async(&self, account: &Account) -> Vec<Listed> {
+        gate::list(&self.0, account, None, usize::MAX).await
+    }
+
+    /// One tool as this caller sees it. Fails as a call would if there is no such tool, or if its
+    /// permission or gate denies them.
+    pub async fn describe(&self, account: &Account, tool: &str) -> Result<Listed, Failure> {
+        gate::describe_tool(
+            gate::enquiry(&self.0, account, tool),
+            Audited::Always(AuditAction::Describe),
+        )
+        .await
+    }
+
+    /// Every tool, in the order of their ids, whoever may call it. Show callers [`list`](Self::list).
+    pub fn definitions(&self) -> impl ExactSizeIterator<Item = &Definition> + Clone {
+        self.0.entries.iter().map(|entry| &*entry.definition)
+    }
+
+    /// One tool by id or portable name, whoever may call it.
+    pub fn definition(&self, tool: &str) -> Option<&Definition> {
+        Some(&self.0.entries[self.0.index_of(tool)?].definition)
+    }
+
+    /// The limits that it was built with.
+    #[inline]
+    pub fn limits(&self) -> &Limits {
+        &self.0.settings.limits
     }
 
     /// The tools that `keep` wants, as a registry of their own.
@@ -117,7 +129,7 @@ impl Registry {
     /// The others cannot be listed or called through it, not even by a nested call.
     #[must_use]
     pub fn view(&self, mut keep: impl FnMut(&Definition) -> bool) -> Self {
-        self.narrowed(&mut keep, self.0.confirms_destructive)
+        Self(narrowed(&self.0, &mut keep, self.0.confirms_destructive))
     }
 
     /// The view of the tools that do not modify state.
@@ -135,88 +147,36 @@ impl Registry {
     /// The view in which every destructive tool demands confirmation, in nested calls too.
     #[must_use]
     pub fn confirming_destructive(&self) -> Self {
-        self.narrowed(&mut |_| true, true)
+        Self(narrowed(&self.0, &mut |_| true, true))
     }
 
-    /// Checks one of the framework's own tools.
-    pub(crate) fn entry_for(&self, tool: Tool) -> Option<Entry> {
-        Entry::build(tool, &Default::default(), self.settings(), true, &mut Default::default()).ok()
-    }
-
-    /// A view with other tools in place of these.
-    pub(crate) fn fronted_by(&self, entries: impl Iterator<Item = Entry>) -> Self {
-        Self::from_entries(
-            self.0.settings.clone(),
-            entries.map(Arc::new).collect(),
-            self.confirms_destructive(),
-        )
-    }
-
-    fn narrowed(
-        &self,
-        keep: &mut dyn FnMut(&Definition) -> bool,
-        confirms_destructive: bool,
-    ) -> Self {
-        // A view of a searchable view is about the tools behind it.
-        if let Some(behind) = self.0.entries.iter().find_map(|entry| entry.forwards_to.as_ref()) {
-            return behind.narrowed(keep, confirms_destructive).searchable();
-        }
-        let entries = self.entries().filter(|entry| keep(&entry.definition)).cloned().collect();
-        Self::from_entries(self.0.settings.clone(), entries, confirms_destructive)
-    }
-
-    /// Every tool, in the order of their ids, whoever may call it. Show callers [`list`](Self::list).
-    pub fn definitions(&self) -> impl ExactSizeIterator<Item = &Definition> + Clone {
-        self.entries().map(|entry| &*entry.definition)
-    }
-
-    /// One tool by id or portable name, whoever may call it.
-    pub fn definition(&self, tool: &str) -> Option<&Definition> {
-        Some(&self.entry(self.index_of(tool)?).definition)
-    }
-
-    /// Whether calling the tool may block its thread, so that a server should move the call.
-    pub fn blocks(&self, tool: &str) -> bool {
-        self.index_of(tool).is_some_and(|index| self.entry(index).blocks)
-    }
-
-    /// The limits that it was built with.
-    #[inline]
-    pub fn limits(&self) -> &Limits {
-        &self.settings().limits
-    }
-
-    /// Where it keeps handles, and where a server keeps approvals.
-    pub fn store(&self) -> &Arc<dyn Store> {
-        &self.settings().store
-    }
-
-    #[inline]
-    pub(crate) fn settings(&self) -> &Settings {
-        &self.0.settings
-    }
-
-    pub(crate) fn entries(&self) -> std::slice::Iter<'_, Arc<Entry>> {
-        self.0.entries.iter()
-    }
-
-    #[inline]
-    pub(crate) fn index_of(&self, tool: &str) -> Option<usize> {
-        self.0.indices.get(tool).copied()
-    }
-
-    #[inline]
-    pub(crate) fn entry(&self, index: usize) -> &Entry {
-        &self.0.entries[index]
-    }
-
-    pub(crate) fn confirms_destructive(&self) -> bool {
-        self.0.confirms_destructive
+    /// A view that offers `search_tools`, `describe_tool` and `call_tool` in place of its tools.
+    ///
+    /// The first two show only what the caller may use. `call_tool` hands the whole request to the
+    /// tool that it names, so that tool's gate and confirmation apply unchanged.
+    #[must_use]
+    pub fn searchable(&self) -> Self {
+        Self(searchable::in_front_of(self.0.clone()))
     }
 }
 
-impl std::fmt::Debug for Registry {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+fn narrowed(
+    view: &View,
+    keep: &mut dyn FnMut(&Definition) -> bool,
+    confirms_destructive: bool,
+) -> Arc<View> {
+    // A view of a searchable view is about the tools behind it.
+    if let Some(behind) = &view.behind {
+        return searchable::in_front_of(narrowed(behind, keep, confirms_destructive));
+    }
+    let entries = view.entries.iter().filter(|entry| keep(&entry.definition)).cloned().collect();
+    let mut narrowed = View::new(view.settings.clone(), entries);
+    narrowed.confirms_destructive = confirms_destructive;
+    Arc::new(narrowed)
+}
+
+impl fmt::Debug for Registry {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_set().entries(self.definitions().map(|tool| &tool.id)).finish()
     }
 }

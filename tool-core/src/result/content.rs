@@ -30,6 +30,7 @@ pub struct Content {
 
 /// One piece of [`Content`].
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Block {
     /// Plain text.
     Text {

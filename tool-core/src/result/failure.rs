@@ -6,122 +6,9 @@ use std::time::Duration;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use tracing::subscriber::NoSubscriber;
 
-use super::Outputs;
+use super::{Category, Code, Outputs, Question};
 use crate::check::Violation;
 use crate::sync::catch;
-
-/// Whose fault a failure is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Category {
-    /// The request is wrong; a different one may work.
-    Input,
-    /// The caller may not do this.
-    Access,
-    /// The request was fine, and the work failed.
-    Runtime,
-}
-
-impl Category {
-    /// Its name in JSON.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Input => "input",
-            Self::Access => "access",
-            Self::Runtime => "runtime",
-        }
-    }
-}
-
-impl Serialize for Category {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.as_str())
-    }
-}
-
-/// What kind of failure it is. The names are stable, so programs can act on them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Code {
-    /// There is no tool of that id.
-    UnknownTool,
-    /// The arguments are not JSON.
-    MalformedJson,
-    /// The arguments are past the size limit.
-    TooLarge,
-    /// The arguments break a rule; see the violations.
-    InvalidInput,
-    /// What the call is about does not exist.
-    NotFound,
-    /// The call is at odds with the present state, such as a newer save.
-    Conflict,
-    /// The caller may not make this call.
-    Denied,
-    /// Somebody must approve the call first.
-    NeedsConfirmation,
-    /// A requirement of the tool is not met.
-    Unavailable,
-    /// The same call may work later.
-    RetryLater,
-    /// The deadline passed.
-    Timeout,
-    /// The caller gave up.
-    Cancelled,
-    /// The outputs are past the size limit.
-    OutputTooLarge,
-    /// The tool failed, and says why.
-    Failed,
-    /// Something failed that only the log explains.
-    Internal,
-}
-
-impl Code {
-    /// Its name in JSON.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::UnknownTool => "unknown_tool",
-            Self::MalformedJson => "malformed_json",
-            Self::TooLarge => "too_large",
-            Self::InvalidInput => "invalid_input",
-            Self::NotFound => "not_found",
-            Self::Conflict => "conflict",
-            Self::Denied => "denied",
-            Self::NeedsConfirmation => "needs_confirmation",
-            Self::Unavailable => "unavailable",
-            Self::RetryLater => "retry_later",
-            Self::Timeout => "timeout",
-            Self::Cancelled => "cancelled",
-            Self::OutputTooLarge => "output_too_large",
-            Self::Failed => "failed",
-            Self::Internal => "internal",
-        }
-    }
-
-    /// The category that every failure with this code has.
-    pub fn category(self) -> Category {
-        match self {
-            Self::UnknownTool
-            | Self::MalformedJson
-            | Self::TooLarge
-            | Self::InvalidInput
-            | Self::NotFound
-            | Self::Conflict => Category::Input,
-            Self::Denied | Self::NeedsConfirmation => Category::Access,
-            Self::Unavailable
-            | Self::RetryLater
-            | Self::Timeout
-            | Self::Cancelled
-            | Self::OutputTooLarge
-            | Self::Failed
-            | Self::Internal => Category::Runtime,
-        }
-    }
-}
-
-impl Serialize for Code {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.as_str())
-    }
-}
 
 /// Why a call failed. Its `Display` and its JSON are safe to show to the caller.
 #[derive(Clone, Debug)]
@@ -135,7 +22,7 @@ pub(crate) struct Details {
     pub(crate) started: bool,
     pub(crate) retry_after: Option<Duration>,
     pub(crate) outputs: Option<Outputs>,
-    pub(crate) to_approve: Vec<String>,
+    pub(crate) question: Option<Box<Question>>,
     /// The tool, if another tool called it.
     pub(crate) nested_tool: Option<String>,
     /// The reference id, and the text that it stands for in the log.
@@ -153,7 +40,7 @@ impl Failure {
             started: false,
             retry_after: None,
             outputs: None,
-            to_approve: Vec::new(),
+            question: None,
             nested_tool: None,
             masked: None,
         }))
@@ -182,9 +69,7 @@ impl Failure {
         self
     }
 
-    /// Says whether the tool had started.
-    #[must_use]
-    pub fn with_started(mut self, started: bool) -> Self {
+    pub(crate) fn with_started(mut self, started: bool) -> Self {
         self.0.started = started;
         self
     }
@@ -227,14 +112,9 @@ impl Failure {
         self.0.started
     }
 
-    /// Whether the same call would go on if it were confirmed.
-    pub fn awaits_approval(&self) -> bool {
-        self.code() == Code::NeedsConfirmation
-    }
-
-    /// For whoever approves: a line for each argument as the tool will get it, without secrets.
-    pub fn arguments_to_approve(&self) -> &[String] {
-        &self.0.to_approve
+    /// What somebody must answer before the same call can go on.
+    pub fn question(&self) -> Option<&Question> {
+        self.0.question.as_deref()
     }
 
     /// How long to wait before trying again, if that is known.
@@ -297,6 +177,9 @@ impl Serialize for Failure {
         }
         if let Some(delay) = self.retry_after() {
             map.serialize_entry("retry_after_ms", &(delay.as_millis() as u64))?;
+        }
+        if let Some(question) = self.question() {
+            map.serialize_entry("question", question)?;
         }
         if let Some(outputs) = self.outputs() {
             map.serialize_entry("outputs", outputs)?;

@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::ToolError;
 use super::minting::{Minted, Minting};
 use crate::json::{BoxedTape, EncodeError};
+use crate::seal::Seal;
 
 /// Outputs with a message, or a failure that may still carry outputs.
 ///
@@ -62,7 +63,7 @@ impl<T> Outcome<T> {
 #[derive(Default)]
 pub struct Produced {
     pub(crate) value: Option<Result<BoxedTape, EncodeError>>,
-    extras: Option<Box<Extras>>,
+    pub(crate) extras: Option<Box<Extras>>,
 }
 
 /// What most calls have none of.
@@ -81,14 +82,6 @@ impl Produced {
             extras: Some(Box::new(Extras { error: Some(error), ..Extras::default() })),
         }
     }
-
-    #[inline]
-    pub(crate) fn take_extra<T: Default>(
-        &mut self,
-        which: impl FnOnce(&mut Extras) -> &mut T,
-    ) -> T {
-        self.extras.as_deref_mut().map(|extras| std::mem::take(which(extras))).unwrap_or_default()
-    }
 }
 
 /// What a tool can return, alone or in a `Result`: any `Serialize + JsonSchema`, or an [`Outcome`].
@@ -100,6 +93,8 @@ impl Produced {
 )]
 pub trait Output {
     #[doc(hidden)]
+    const SEAL: Seal;
+    #[doc(hidden)]
     fn schema(generator: &mut SchemaGenerator) -> Schema;
     #[doc(hidden)]
     fn produce(self, max_bytes: usize) -> Produced;
@@ -107,6 +102,8 @@ pub trait Output {
 
 #[diagnostic::do_not_recommend]
 impl<T: Serialize + JsonSchema> Output for T {
+    const SEAL: Seal = Seal;
+
     fn schema(generator: &mut SchemaGenerator) -> Schema {
         generator.subschema_for::<T>()
     }
@@ -125,6 +122,8 @@ impl<T: Serialize + JsonSchema> Output for T {
 
 #[diagnostic::do_not_recommend]
 impl<T: Serialize + JsonSchema> Output for Outcome<T> {
+    const SEAL: Seal = Seal;
+
     fn schema(generator: &mut SchemaGenerator) -> Schema {
         generator.subschema_for::<T>()
     }
@@ -133,7 +132,8 @@ impl<T: Serialize + JsonSchema> Output for Outcome<T> {
         let mut produced =
             self.outputs.map(|outputs| outputs.produce(max_bytes)).unwrap_or_default();
         let extras = produced.extras.get_or_insert_default();
-        (extras.message, extras.error) = (self.message, self.error);
+        extras.message = self.message;
+        extras.error = self.error;
         produced
     }
 }

@@ -75,6 +75,7 @@ impl fmt::Debug for Outputs {
 
 /// A call that worked.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Success {
     /// What the tool gave.
     pub outputs: Outputs,

@@ -1,22 +1,43 @@
 //! Tools made at run time. `#[tool]` fills in the same builder.
 
-use std::collections::BTreeMap;
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{
-    Declared, DeclaredOutput, Derivative, Input, Prepare, Prepared, Rules, Run, Step, Tool, Verdict,
-};
-use crate::access::{Access, Account};
-use crate::call::{Call, Context};
+use super::callback::{Prepare, Prepared, Run, Step, Verdict};
+use super::declared::{Declared, Need};
+use super::derivative::Derivative;
+use super::input::Input;
+use crate::access::Account;
+use crate::call::Call;
+use crate::context::Context;
 use crate::definition::Operation;
-use crate::result::{Output, Produced, ToolError};
+use crate::result::{Output, ToolError};
 use crate::sync::BoxFuture;
 
-type Rule = Arc<dyn Fn(&Call<'_>) -> Result<Access, ToolError> + Send + Sync>;
+/// One tool, ready to join [`Tools`]. It can be called only through a registry.
+#[derive(Clone)]
+pub struct Tool {
+    pub(crate) declared: Box<Declared>,
+    pub(crate) prepare: Prepare,
+}
+
+impl Tool {
+    /// Starts a tool without the macro. See [`ToolBuilder`].
+    #[track_caller]
+    pub fn builder(id: impl Into<String>, operation: Operation) -> ToolBuilder {
+        let caller = std::panic::Location::caller();
+        ToolBuilder::new(id.into(), operation, (caller.file(), caller.line()))
+    }
+}
+
+impl fmt::Debug for Tool {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Tool").field("id", &self.declared.id).finish_non_exhaustive()
+    }
+}
 
 /// Makes a tool from a schema and a closure. It is held to the same rules as an annotated one,
 /// when the registry is built.
@@ -39,39 +60,17 @@ type Rule = Arc<dyn Fn(&Call<'_>) -> Result<Access, ToolError> + Send + Sync>;
 pub struct ToolBuilder {
     /// Boxed, since every setter moves the builder.
     pub(crate) declared: Box<Declared>,
-    rule: Option<Rule>,
+}
+
+impl fmt::Debug for ToolBuilder {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("ToolBuilder").field("id", &self.declared.id).finish_non_exhaustive()
+    }
 }
 
 impl ToolBuilder {
     pub(crate) fn new(id: String, operation: Operation, location: (&'static str, u32)) -> Self {
-        let declared = Declared {
-            id,
-            operation,
-            location,
-            label: None,
-            description: String::new(),
-            destructive: None,
-            idempotent: None,
-            confirm: false,
-            timeout: None,
-            max_in_flight: None,
-            icon: None,
-            tags: Vec::new(),
-            forms: BTreeMap::new(),
-            rules: Rules::default(),
-            requirements: None,
-            inputs: Vec::new(),
-            input_schema: None,
-            narrowings: Vec::new(),
-            output: DeclaredOutput::default(),
-            needs: Vec::new(),
-            data: Vec::new(),
-            deriver: None,
-            function: None,
-            blocks: false,
-            waits: false,
-        };
-        Self { declared: Box::new(declared), rule: None }
+        Self { declared: Box::new(Declared::new(id, operation, location)) }
     }
 
     pub(crate) fn set(mut self, change: impl FnOnce(&mut Declared)) -> Self {
@@ -90,8 +89,11 @@ impl ToolBuilder {
     }
 
     /// Demands a permission: `"a"`, all of `"a, b"`, or any of `"a+b"`.
+    ///
+    /// If you call it again, the caller must hold both. The registry refuses a pair that could be
+    /// written only by mixing `,` and `+`.
     pub fn permission(self, permission: impl Into<String>) -> Self {
-        self.set(|tool| tool.rules.permission = permission.into())
+        self.set(|tool| tool.rules.permissions.push(permission.into()))
     }
 
     /// Lets anyone call it.
@@ -100,30 +102,57 @@ impl ToolBuilder {
     }
 
     /// Adds a rule over the checked arguments. If there are several, all must allow.
-    pub fn access<V: Verdict>(
-        mut self,
-        rule: impl Fn(&Call<'_>) -> V + Send + Sync + 'static,
-    ) -> Self {
-        let earlier = self.rule.take();
-        self.rule = Some(Arc::new(move |call| {
-            let earlier =
-                earlier.as_ref().map_or(Ok(Access::allowed()), |earlier| earlier(call))?;
-            if earlier.is_allowed() { rule(call).into_access() } else { Ok(earlier) }
-        }));
-        self.set(|tool| tool.rules.has_access_rule = true)
+    ///
+    /// Beside a refiner, it is asked as soon as the inputs that it reads are checked, and so perhaps
+    /// more than once. Pass on an error from [`Call::get`] with `?`.
+    pub fn access<V: Verdict>(self, rule: impl Fn(&Call<'_>) -> V + Send + Sync + 'static) -> Self {
+        self.set(|tool| {
+            tool.rules
+                .over_inputs
+                .push(Arc::new(move |call| Step::Ready(Some(rule(call).into_access()))));
+        })
     }
 
-    /// Sets a whole rule of your own, which stands in for the permission.
+    /// Like [`access`](Self::access), for a rule that waits: `|call| Box::pin(async move { ... })`.
+    pub fn access_async<V: Verdict + 'static>(
+        self,
+        rule: impl for<'a> Fn(&'a Call<'a>) -> BoxFuture<'a, V> + Send + Sync + 'static,
+    ) -> Self {
+        self.set(|tool| {
+            tool.waits = true;
+            tool.rules
+                .over_inputs
+                .push(Arc::new(move |call| Step::after(rule(call), V::into_access)));
+        })
+    }
+
+    /// Adds a whole rule of your own, which stands in for the permission and decides listings too.
+    /// If there are several, all must allow.
     pub fn gate<V: Verdict>(self, rule: impl Fn(&Account) -> V + Send + Sync + 'static) -> Self {
         self.set(|tool| {
-            tool.rules.gate =
-                Some(Arc::new(move |call| Step::Ready(Some(rule(call.account()).into_access()))));
+            tool.rules
+                .gates
+                .push(Arc::new(move |call| Step::Ready(Some(rule(call.account()).into_access()))));
+        })
+    }
+
+    /// Like [`gate`](Self::gate), for a rule that waits or needs state:
+    /// `|context| Box::pin(async move { ... })`.
+    pub fn gate_async<V: Verdict + 'static>(
+        self,
+        rule: impl for<'a> Fn(&'a Context) -> BoxFuture<'a, V> + Send + Sync + 'static,
+    ) -> Self {
+        self.set(|tool| {
+            tool.waits = true;
+            tool.rules
+                .gates
+                .push(Arc::new(move |call| Step::after(rule(call.context()), V::into_access)));
         })
     }
 
     /// Names this version of the `access` or `gate` closure, so that a catalog diff sees it change.
     pub fn rule_fingerprint(self, fingerprint: impl Into<String>) -> Self {
-        self.set(|tool| tool.rules.fingerprint = Some(fingerprint.into()))
+        self.set(|tool| tool.rules.fingerprints.push(fingerprint.into()))
     }
 
     /// Overrides whether clients should ask before they call it.
@@ -166,13 +195,14 @@ impl ToolBuilder {
         self.set(|tool| _ = tool.forms.insert(purpose.into(), name.into()))
     }
 
-    /// Adds a static prerequisite. The error is shown to callers as the reason.
+    /// Adds a static prerequisite. The error is shown to callers as the reason. If there are several,
+    /// all must be met.
     pub fn requirements<E: Display>(
         self,
         check: impl Fn(&Context) -> Result<(), E> + Send + Sync + 'static,
     ) -> Self {
         self.set(|tool| {
-            tool.requirements = Some(Arc::new(move |call| {
+            tool.requirements.push(Arc::new(move |call| {
                 Step::Ready(Some(check(call.context()).map_err(|reason| reason.to_string())))
             }));
         })
@@ -191,6 +221,20 @@ impl ToolBuilder {
         self.set(|tool| tool.inputs.push(input))
     }
 
+    /// Declares what `#[context] value: &T` does, for a closure that takes it with
+    /// [`Call::data`].
+    ///
+    /// State that nobody provided then fails the registry, a resource opens before the arguments are
+    /// read, and a caller who carries no user of this type is denied.
+    pub fn needs<T: Sync + 'static>(self) -> Self {
+        self.set(|tool| tool.needs.push(Need::of::<T>(false, false)))
+    }
+
+    /// Like [`needs`](Self::needs), for `Option<&T>`: the tool can do without it.
+    pub fn needs_optional<T: Sync + 'static>(self) -> Self {
+        self.set(|tool| tool.needs.push(Need::of::<T>(true, false)))
+    }
+
     /// Describes all the inputs at once. The root is closed unless the schema says otherwise.
     pub fn input_schema(self, schema: impl Into<Value>) -> Self {
         self.set(|tool| tool.input_schema = Some(schema.into()))
@@ -199,6 +243,16 @@ impl ToolBuilder {
     /// Makes the returned value one output of this name.
     pub fn output(self, name: impl Into<String>) -> Self {
         self.set(|tool| tool.output.name = Some(name.into()))
+    }
+
+    /// Names the returned value for people.
+    pub fn output_label(self, label: impl Into<String>) -> Self {
+        self.set(|tool| tool.output.label = Some(label.into()))
+    }
+
+    /// Says what the returned value is, as `# Returns` does.
+    pub fn output_description(self, description: impl Into<String>) -> Self {
+        self.set(|tool| tool.output.description = Some(description.into()))
     }
 
     /// Describes the returned value, instead of its type doing so.
@@ -214,7 +268,7 @@ impl ToolBuilder {
         let run = Arc::new(run);
         self.set(|tool| tool.blocks = true).finish::<T>(move |call| {
             let run = run.clone();
-            Run::Plain(Box::new(move || Produced::from_result(call, run(call))))
+            Run::Plain(Box::new(move || call.produce(run(call))))
         })
     }
 
@@ -229,7 +283,7 @@ impl ToolBuilder {
         let run = Arc::new(run);
         self.set(|tool| tool.waits = true).finish::<T>(move |call| {
             let run = run.clone();
-            Run::Async(Box::pin(async move { Produced::from_result(call, run(call).await) }))
+            Run::Async(Box::pin(async move { call.produce(run(call).await) }))
         })
     }
 
@@ -237,22 +291,11 @@ impl ToolBuilder {
         self,
         body: impl for<'a> Fn(&'a Call<'a>) -> Run<'a> + Send + Sync + 'static,
     ) -> Tool {
-        let Self { mut declared, rule } = self;
+        let mut declared = self.declared;
         declared.output.inferred = Some(T::schema);
         let prepare: Prepare = Arc::new(move |call| {
-            let verdict = || rule.as_ref().filter(|_| !call.is_denied).map(|rule| rule(call));
-            Step::Ready(call.is_sound().then(|| Prepared { verdict: verdict(), run: body(call) }))
+            Step::Ready(call.is_sound().then(|| Prepared { verdict: None, run: body(call) }))
         });
         Tool { declared, prepare }
-    }
-}
-
-impl Produced {
-    #[inline(always)]
-    pub(crate) fn from_result<T: Output>(call: &Call<'_>, result: Result<T, ToolError>) -> Self {
-        match result {
-            Ok(value) => value.produce(call.context().registry.limits().bytes_out()),
-            Err(error) => Self::failed(error),
-        }
     }
 }

@@ -7,6 +7,7 @@ use serde_json::Value;
 use crate::access::Access;
 use crate::call::Call;
 use crate::result::{Produced, ToolError};
+use crate::seal::Seal;
 use crate::sync::BoxFuture;
 
 /// A value now or later. Plain code needs no box.
@@ -14,6 +15,16 @@ use crate::sync::BoxFuture;
 pub enum Step<'a, T> {
     Ready(T),
     Pending(BoxFuture<'a, T>),
+}
+
+impl<'a, T> Step<'a, Option<T>> {
+    /// What an `async` closure of the builder will give, converted.
+    pub(super) fn after<A: 'a>(answer: BoxFuture<'a, A>, convert: fn(A) -> T) -> Self
+    where
+        T: 'a,
+    {
+        Self::Pending(Box::pin(async move { Some(convert(answer.await)) }))
+    }
 }
 
 impl<T> Step<'_, T> {
@@ -26,9 +37,14 @@ impl<T> Step<'_, T> {
     }
 }
 
-/// Gives `None` if a value that it needs is at fault or was not provided.
+/// Gives `None` if a value that it needs is unchecked, is at fault or was not provided.
 pub(crate) type Callback<T> =
     Arc<dyn for<'a> Fn(&'a Call<'a>) -> Step<'a, Option<T>> + Send + Sync>;
+
+pub(crate) type Rule = Callback<Result<Access, ToolError>>;
+
+/// Gives the reason why the tool is not available.
+pub(crate) type Requirement = Callback<Result<(), String>>;
 
 /// Decodes the arguments once, so that the rule sees the very values that the tool will get.
 pub(crate) type Prepare =
@@ -53,16 +69,22 @@ pub(crate) enum Run<'a> {
 )]
 pub trait Verdict {
     #[doc(hidden)]
+    const SEAL: Seal;
+    #[doc(hidden)]
     fn into_access(self) -> Result<Access, ToolError>;
 }
 
 impl Verdict for bool {
+    const SEAL: Seal = Seal;
+
     fn into_access(self) -> Result<Access, ToolError> {
         Ok(self.into())
     }
 }
 
 impl Verdict for Access {
+    const SEAL: Seal = Seal;
+
     fn into_access(self) -> Result<Access, ToolError> {
         Ok(self)
     }
@@ -70,6 +92,8 @@ impl Verdict for Access {
 
 #[diagnostic::do_not_recommend]
 impl<V: Verdict, E: Into<ToolError>> Verdict for Result<V, E> {
+    const SEAL: Seal = Seal;
+
     fn into_access(self) -> Result<Access, ToolError> {
         self.map_err(Into::into)?.into_access()
     }
@@ -82,16 +106,22 @@ impl<V: Verdict, E: Into<ToolError>> Verdict for Result<V, E> {
 )]
 pub trait Refinement {
     #[doc(hidden)]
+    const SEAL: Seal;
+    #[doc(hidden)]
     fn into_schema(self) -> Result<Value, ToolError>;
 }
 
 impl Refinement for Value {
+    const SEAL: Seal = Seal;
+
     fn into_schema(self) -> Result<Value, ToolError> {
         Ok(self)
     }
 }
 
 impl Refinement for schemars::Schema {
+    const SEAL: Seal = Seal;
+
     fn into_schema(self) -> Result<Value, ToolError> {
         Ok(self.to_value())
     }
@@ -99,6 +129,8 @@ impl Refinement for schemars::Schema {
 
 #[diagnostic::do_not_recommend]
 impl<R: Refinement, E: Into<ToolError>> Refinement for Result<R, E> {
+    const SEAL: Seal = Seal;
+
     fn into_schema(self) -> Result<Value, ToolError> {
         self.map_err(Into::into)?.into_schema()
     }

@@ -1,10 +1,11 @@
 //! Many tools from one definition.
 
+use std::fmt;
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Shared, Tool};
+use crate::context::Shared;
 
 /// One of the tools that a deriver gives. Its id is the base tool's, a colon and its key.
 ///
@@ -29,14 +30,14 @@ use super::{Shared, Tool};
 #[derive(Clone)]
 #[must_use]
 pub struct Derivative {
-    key: String,
-    label: Option<String>,
-    description: Option<String>,
-    permission: Option<String>,
-    icon: Option<String>,
-    tags: Vec<String>,
-    narrowings: Vec<(String, Value)>,
-    data: Vec<Shared>,
+    pub(super) key: String,
+    pub(super) label: Option<String>,
+    pub(super) description: Option<String>,
+    pub(super) permissions: Vec<String>,
+    pub(super) icon: Option<String>,
+    pub(super) tags: Vec<String>,
+    pub(super) narrowings: Vec<(String, Value)>,
+    pub(super) data: Vec<Shared>,
 }
 
 impl Derivative {
@@ -46,7 +47,7 @@ impl Derivative {
             key: key.into(),
             label: None,
             description: None,
-            permission: None,
+            permissions: Vec::new(),
             icon: None,
             tags: Vec::new(),
             narrowings: Vec::new(),
@@ -64,9 +65,11 @@ impl Derivative {
         Self { description: Some(description.into()), ..self }
     }
 
-    /// Demands this instead of the base's permission. The base's other rules still apply.
-    pub fn permission(self, permission: impl Into<String>) -> Self {
-        Self { permission: Some(permission.into()), ..self }
+    /// Demands this instead of the base's permission. The base's other rules still apply. If
+    /// you call it again, the caller must hold both.
+    pub fn permission(mut self, permission: impl Into<String>) -> Self {
+        self.permissions.push(permission.into());
+        self
     }
 
     /// Gives it its own icon.
@@ -91,22 +94,10 @@ impl Derivative {
         self.data.push(Arc::new(value));
         self
     }
+}
 
-    pub(crate) fn apply_to(self, mut tool: Tool) -> Tool {
-        let declared = &mut tool.declared;
-        declared.id = format!("{}:{}", declared.id, self.key);
-        let numbered = |label: String| format!("{label}: {}", self.key);
-        declared.label = self.label.or(declared.label.take().map(numbered));
-        declared.description = self.description.unwrap_or(declared.description.clone());
-        if let Some(permission) = self.permission {
-            declared.rules.permission = permission;
-            declared.rules.public = false;
-        }
-        declared.icon = self.icon.or(declared.icon.take());
-        declared.tags.extend(self.tags);
-        declared.narrowings.extend(self.narrowings);
-        declared.data.extend(self.data);
-        (declared.deriver, declared.function) = (None, None);
-        tool
+impl fmt::Debug for Derivative {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Derivative").field("key", &self.key).finish_non_exhaustive()
     }
 }

@@ -1,18 +1,21 @@
 //! One declared input.
 
 use std::any::type_name;
+use std::fmt;
 use std::sync::Arc;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Callback, Refinement, Step};
+use super::callback::{Callback, Refinement, Step};
 use crate::call::Call;
-use crate::entity::{EntityInput, EntityType, HandleCodec};
+use crate::entity::{EntityInput, EntityType, HandleCodec, Handled};
 use crate::json::{Absent, given_null};
 use crate::result::ToolError;
 use crate::schema::Constraint;
+use crate::seal::Seal;
+use crate::sync::BoxFuture;
 
 pub(crate) type SchemaFn = fn(&mut SchemaGenerator) -> Schema;
 
@@ -26,6 +29,8 @@ pub(crate) type SchemaFn = fn(&mut SchemaGenerator) -> Schema;
 )]
 pub trait Parameter<'de>: Sized + Send {
     #[doc(hidden)]
+    const SEAL: Seal;
+    #[doc(hidden)]
     fn input_type() -> InputType;
     #[doc(hidden)]
     fn read(call: &Call<'de>, name: &str) -> Option<Self>;
@@ -33,6 +38,8 @@ pub trait Parameter<'de>: Sized + Send {
 
 #[diagnostic::do_not_recommend]
 impl<'de, T: Deserialize<'de> + JsonSchema + Send> Parameter<'de> for T {
+    const SEAL: Seal = Seal;
+
     fn input_type() -> InputType {
         InputType::decoding::<T>(Source::Type(SchemaGenerator::subschema_for::<T>))
     }
@@ -88,7 +95,7 @@ pub(crate) struct Refiner {
     pub(crate) refine: Callback<Result<Value, ToolError>>,
 }
 
-/// One input of a tool that is made with [`ToolBuilder`](super::ToolBuilder).
+/// One input of a tool that is made with [`ToolBuilder`](crate::ToolBuilder).
 #[derive(Clone)]
 #[must_use]
 pub struct Input {
@@ -105,7 +112,8 @@ pub struct Input {
     /// Each with how many lists or maps down it applies.
     pub(crate) constraints: Vec<(usize, Constraint)>,
     pub(crate) operations: Vec<&'static str>,
-    pub(crate) refiner: Option<Refiner>,
+    /// The registry refuses more than one.
+    pub(crate) refiners: Vec<Refiner>,
 }
 
 pub(crate) fn to_json(value: &impl Serialize) -> Result<Value, String> {
@@ -122,6 +130,39 @@ impl Input {
         Self { is_marked: true, ..Self::new(name.into(), T::input_type()) }
     }
 
+    /// An input that takes an id, as `#[input(entity(op = "..."))]` does. The caller must be allowed
+    /// to view the entity, and to do each of `operations`.
+    ///
+    /// `T` is an [`Entity`](crate::Entity) or a [`Handle`](crate::Handle), alone or in an `Option` or
+    /// a `Vec`. Take it with [`Call::entity`]. It takes a handle too if `T` has a `Handle` in it.
+    pub fn entity<T: EntityInput>(
+        name: impl Into<String>,
+        operations: impl IntoIterator<Item = &'static str>,
+    ) -> Self {
+        Self::of_entity(name.into(), InputType::entity::<T>(T::handle_codec()), operations)
+    }
+
+    /// Like [`entity`](Self::entity), for a tool that takes a handle and only reads what it holds.
+    pub fn entity_or_handle<T: EntityInput<Entity: Handled>>(
+        name: impl Into<String>,
+        operations: impl IntoIterator<Item = &'static str>,
+    ) -> Self {
+        let kind = InputType::entity::<T>(Some(HandleCodec::of::<T::Entity>()));
+        Self::of_entity(name.into(), kind, operations)
+    }
+
+    fn of_entity(
+        name: String,
+        kind: InputType,
+        operations: impl IntoIterator<Item = &'static str>,
+    ) -> Self {
+        let mut operations: Vec<_> = operations.into_iter().collect();
+        if operations.is_empty() {
+            operations.push("view");
+        }
+        Self { is_marked: true, operations, ..Self::new(name, kind) }
+    }
+
     pub(crate) fn new(name: String, kind: InputType) -> Self {
         Self {
             name,
@@ -135,7 +176,7 @@ impl Input {
             is_marked: false,
             constraints: Vec::new(),
             operations: Vec::new(),
-            refiner: None,
+            refiners: Vec::new(),
         }
     }
 
@@ -171,8 +212,13 @@ impl Input {
     }
 
     /// Adds a rule.
-    pub fn constraint(mut self, constraint: Constraint) -> Self {
-        self.constraints.push((0, constraint));
+    pub fn constraint(self, constraint: Constraint) -> Self {
+        self.constraint_inside(0, constraint)
+    }
+
+    /// Adds a rule for what is `depth` lists or maps down, as `inner(...)` does.
+    pub fn constraint_inside(mut self, depth: usize, constraint: Constraint) -> Self {
+        self.constraints.push((depth, constraint));
         self
     }
 
@@ -184,11 +230,29 @@ impl Input {
         depends_on: impl IntoIterator<Item: Into<String>>,
         refine: impl Fn(&Call<'_>) -> R + Send + Sync + 'static,
     ) -> Self {
-        let refiner = Refiner {
-            depends_on: depends_on.into_iter().map(Into::into).collect(),
-            refine: Arc::new(move |call| Step::Ready(Some(refine(call).into_schema()))),
-        };
-        Self { refiner: Some(refiner), ..self }
+        self.refined_by(
+            depends_on,
+            Arc::new(move |call| Step::Ready(Some(refine(call).into_schema()))),
+        )
+    }
+
+    /// Like [`refine`](Self::refine), for a closure that waits: `|call| Box::pin(async move { ... })`.
+    pub fn refine_async<R: Refinement + 'static>(
+        self,
+        depends_on: impl IntoIterator<Item: Into<String>>,
+        refine: impl for<'a> Fn(&'a Call<'a>) -> BoxFuture<'a, R> + Send + Sync + 'static,
+    ) -> Self {
+        self.refined_by(depends_on, Arc::new(move |call| Step::after(refine(call), R::into_schema)))
+    }
+
+    fn refined_by(
+        mut self,
+        depends_on: impl IntoIterator<Item: Into<String>>,
+        refine: Callback<Result<Value, ToolError>>,
+    ) -> Self {
+        let depends_on = depends_on.into_iter().map(Into::into).collect();
+        self.refiners.push(Refiner { depends_on, refine });
+        self
     }
 
     pub(crate) fn entity_type(&self) -> Option<EntityType> {
@@ -196,5 +260,15 @@ impl Input {
             Source::Entity(_, entity) => Some(entity),
             Source::Type(_) => None,
         }
+    }
+}
+
+impl fmt::Debug for Input {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Input")
+            .field("name", &self.name)
+            .field("type", &self.kind.type_name)
+            .finish_non_exhaustive()
     }
 }

@@ -1,9 +1,12 @@
 //! A collection of tools, with the state that they need.
 
 use std::any::{TypeId, type_name};
+use std::fmt;
 use std::sync::Arc;
 
-use super::{Shared, Tool};
+use super::builder::Tool;
+use crate::context::Shared;
+use crate::seal::Seal;
 
 /// Tools on their way to a [`Registry`](crate::Registry). [`tools!`](crate::tools) and
 /// [`discover!`](crate::discover) make one.
@@ -42,6 +45,12 @@ impl Tools {
     }
 }
 
+impl fmt::Debug for Tools {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_list().entries(self.tools.iter().map(|tool| &tool.declared.id)).finish()
+    }
+}
+
 /// A function or type that `#[tool]` has annotated.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a tool",
@@ -62,17 +71,24 @@ pub trait Service: ToolSource + Send + Sync + 'static {}
     note = "put `#[tool]` on the type's impl block; list functions as `tools![a, b]`; give plain state to `.state(...)`"
 )]
 pub trait IntoTools {
+    #[doc(hidden)]
+    const SEAL: Seal;
+
     /// The tools, with their state.
     fn into_tools(self) -> Tools;
 }
 
 impl IntoTools for Tools {
+    const SEAL: Seal = Seal;
+
     fn into_tools(self) -> Tools {
         self
     }
 }
 
 impl IntoTools for Tool {
+    const SEAL: Seal = Seal;
+
     fn into_tools(self) -> Tools {
         Tools::from_iter([self])
     }
@@ -80,6 +96,8 @@ impl IntoTools for Tool {
 
 #[diagnostic::do_not_recommend]
 impl<S: Service> IntoTools for S {
+    const SEAL: Seal = Seal;
+
     fn into_tools(self) -> Tools {
         Arc::new(self).into_tools()
     }
@@ -87,6 +105,8 @@ impl<S: Service> IntoTools for S {
 
 #[diagnostic::do_not_recommend]
 impl<S: Service> IntoTools for Arc<S> {
+    const SEAL: Seal = Seal;
+
     fn into_tools(self) -> Tools {
         let mut tools = Tools::new().shared_state(self);
         S::add_to(&mut tools);

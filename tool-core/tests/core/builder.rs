@@ -1,7 +1,9 @@
 //! Tools without the macro, and what building a registry refuses.
 
 use serde_json::json;
-use tool_core::{Account, Category, Code, Input, Operation, Registry, Tool, ToolBuilder, Tools};
+use tool_core::{
+    Account, Category, Code, Derivative, Input, Operation, Registry, Tool, ToolBuilder, Tools,
+};
 
 use crate::{call, echo, echo_tool, public_tool};
 
@@ -48,7 +50,10 @@ fn every_fault_is_reported_at_once_with_its_location() {
     ];
     assert_eq!(error.faults().len(), expected.len(), "{error}");
     for (fault, words) in error.faults().iter().zip(expected) {
-        assert!(fault.contains(words) && fault.contains(".rs:"), "{fault} should say {words}");
+        assert!(
+            fault.message.contains(words) && fault.to_string().contains(".rs:"),
+            "{fault} should say {words}"
+        );
     }
 }
 
@@ -129,4 +134,43 @@ fn outputs_that_break_their_schema_fail_without_being_shown() {
         failure.message().contains("`/card`")
             && !tool_core::result_json(&Err(failure)).contains("4111\\\"")
     );
+}
+
+#[test]
+fn a_second_permission_gate_or_requirement_adds_to_the_first() {
+    let derived = || [Derivative::new("one").permission("admin").permission("read")];
+    let tools = [
+        ruleless("permissions").permission("admin").permission("read"),
+        ruleless("implied").permission("admin+read").permission("admin"),
+        ruleless("gates").gate(|caller| caller.has("admin")).gate(|caller| caller.has("read")),
+        ruleless("derived").permission("other").deriver(derived),
+        public_tool("requirements")
+            .requirements(|context| context.account().has("admin").then_some(()).ok_or("no"))
+            .requirements(|_| Ok::<_, &str>(())),
+    ];
+    let registry = Registry::new(tools.map(echo_tool).into_iter().collect::<Tools>()).unwrap();
+    for tool in registry.definitions() {
+        let is_allowed = |held: &[&str]| {
+            registry.call(&Account::named("ada").grant(held.iter().copied()), &tool.id, ()).is_ok()
+        };
+        assert_eq!(
+            (is_allowed(&["read"]), is_allowed(&["read", "admin"])),
+            (false, true),
+            "{}",
+            tool.id
+        );
+    }
+}
+
+#[test]
+fn what_cannot_be_added_up_fails_the_registry() {
+    let twice = Input::of::<u8>("n")
+        .refine([""; 0], |_| json!({"maximum": 1}))
+        .refine([""; 0], |_| json!({}));
+    for (tool, words) in [
+        (ruleless("mixed").permission("a+b").permission("c"), "cannot mix"),
+        (public_tool("refined").input(twice), "two refiners"),
+    ] {
+        assert!(Registry::new(echo_tool(tool)).unwrap_err().to_string().contains(words));
+    }
 }

@@ -1,5 +1,6 @@
 //! Policies, in code and as files.
 
+use tool_core::server::{account_with_token, has_tokens};
 use tool_core::{Account, Policy};
 
 const FILE: &str = r#"version = 1
@@ -53,9 +54,9 @@ fn accounts_hold_the_permissions_of_their_roles() {
         policy.scopes().collect::<Vec<_>>(),
         [("articles:write", &["edit articles".to_owned()][..])]
     );
-    assert!(policy.account_with_token(&format!("sha256:{:0>64}", "ab")).unwrap().is("eve"));
-    assert!(policy.has_tokens() && !Policy::new().has_tokens());
-    assert!(policy.account_with_token("sha256:").is_none());
+    assert!(account_with_token(&policy, &format!("sha256:{:0>64}", "ab")).unwrap().is("eve"));
+    assert!(has_tokens(&policy) && !has_tokens(&Policy::new()));
+    assert!(account_with_token(&policy, "sha256:").is_none());
 }
 
 #[test]
@@ -129,4 +130,12 @@ fn a_token_outside_a_list_is_not_repeated_either() {
     let message =
         Policy::from_toml("[accounts.eve]\ntokens = \"hunter2\"").unwrap_err().to_string();
     assert_eq!(message, "line 2: expected a sequence, not a string");
+}
+
+#[test]
+fn a_file_with_nothing_in_it_is_no_policy() {
+    for text in ["", "\r\n", "# to do\n"] {
+        assert!(Policy::from_toml(text).unwrap_err().to_string().contains("the policy is empty"));
+    }
+    assert!(Policy::from_toml("version = 1").is_ok());
 }

@@ -67,6 +67,7 @@ fn a_registry_can_demand_a_signed_in_caller_for_all_that_is_not_public() {
 fn state_that_is_provided_twice_is_a_fault() {
     assert!(
         Registry::new(tools![lax].state(1_u8).state(2_u8)).unwrap_err().faults()[0]
+            .message
             .contains("`u8` is provided twice")
     );
 }
@@ -125,7 +126,7 @@ fn the_applications_user_is_an_input_only_on_purpose() {
     let error =
         Registry::builder(tools![forgetful]).user::<Member>().build_without_state().unwrap_err();
     let blamed: Vec<_> =
-        error.faults().iter().map(|fault| fault.split('`').nth(3).unwrap()).collect();
+        error.faults().iter().map(|fault| fault.message.split('`').nth(1).unwrap()).collect();
     assert_eq!(blamed, ["_one", "_maybe"], "{error}");
 }
 
@@ -144,4 +145,44 @@ fn state_on_the_wrong_side_of_an_arc_says_so() {
             .ends_with("take a plain reference to it")
     );
     assert!(Registry::builder(tools![forecast]).shared_state(shared).build().is_ok());
+}
+
+#[test]
+fn a_restricted_account_modifies_state_only_through_a_permission_or_a_public_tool() {
+    /// Asks only who the caller is.
+    #[tool(operation = Write, access = |caller| caller.is("ada"))]
+    fn by_rule() {}
+    /// Has a gate that does the same.
+    #[tool(operation = Write, gate = |caller| caller.is("ada"))]
+    fn by_gate() {}
+    /// Names a permission.
+    #[tool(operation = Write, permission = "edit")]
+    fn by_permission() {}
+    /// Only reads.
+    #[tool(operation = Read, access = |caller| caller.is("ada"))]
+    fn reading() {}
+    let registry = crate::entities::builder()
+        .with(tools![by_rule, by_gate, by_permission, reading])
+        .ignore_keys(["one"])
+        .build()
+        .unwrap();
+    let ada = Account::named("ada").administrator();
+    let agent = ada.clone().restrict_to(["edit"]);
+    let rows = [
+        ("by_rule", false),
+        ("by_gate", false),
+        ("touch", false),
+        ("by_permission", true),
+        ("reading", true),
+        ("draft", true),
+    ];
+    for (tool, is_allowed) in rows {
+        assert!(registry.call(&ada, tool, json!({"one": 1})).is_ok(), "{tool}");
+        assert_eq!(registry.call(&agent, tool, json!({"one": 1})).is_ok(), is_allowed, "{tool}");
+        assert_eq!(
+            registry.list(&agent).iter().any(|listed| listed.id == tool),
+            is_allowed,
+            "{tool}"
+        );
+    }
 }

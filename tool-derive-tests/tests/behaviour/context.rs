@@ -117,9 +117,10 @@ fn the_context_carries_progress_the_idempotency_key_and_the_earlier_deadline() {
         )["result"],
         json!(["k", 60])
     );
+    let [progress] = &heard.lock().unwrap().clone()[..] else { panic!("not one report") };
     assert_eq!(
-        *heard.lock().unwrap(),
-        [tool_core::Progress { done: 1, total: Some(2), message: Some("half".into()) }]
+        (progress.done, progress.total, progress.message.as_deref()),
+        (1, Some(2), Some("half"))
     );
     let hasty = registry
         .request(&account, "observing", ())

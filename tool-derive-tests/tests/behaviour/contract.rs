@@ -30,17 +30,14 @@ fn slip() {}
 /// Has every other fault.
 #[tool(operation = Write, public, description = include_str!("../../../LICENSE-APACHE"))]
 fn sloppy(
-    /// Has a bad default and example.
-    #[input(default = 0, example = "many", range(min = 1), rename = "ids[]")]
+    /// Has a bad example.
+    #[input(example = "many", range(min = 1), rename = "ids[]")]
     n: u8,
-    /// Has a bad default that is not published.
-    #[input(default = "x", length(min = 8), secret)]
-    key: &str,
     anything: Value,
     /// Cannot be strict.
     labels: HashMap<String, String>,
 ) {
-    drop((n, key, anything, labels));
+    drop((n, anything, labels));
 }
 
 /// Is listed to everyone.
@@ -61,8 +58,6 @@ fn each_lint_fires_where_it_should_and_nowhere_else() {
         .collect();
     let expected = [
         "Error slip undefined_permission",
-        "Error sloppy bad_default_or_example",
-        "Error sloppy bad_default_or_example",
         "Error sloppy bad_default_or_example",
         "Warning slip uncallable",
         "Warning sloppy public_write",

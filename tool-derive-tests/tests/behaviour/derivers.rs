@@ -88,7 +88,11 @@ fn each_derivative_is_held_to_the_same_rules() {
     ];
     assert!(
         error.faults().len() == 5
-            && error.faults().iter().zip(expected).all(|(fault, words)| fault.contains(words)),
+            && error
+                .faults()
+                .iter()
+                .zip(expected)
+                .all(|(fault, words)| fault.message.contains(words)),
         "{error}"
     );
 }

@@ -323,6 +323,7 @@ fn faulty(#[input(length(max = 3))] n: u8) -> u8 {
 fn unlike_drupal_one_faulty_tool_fails_the_whole_registry() {
     assert!(
         Registry::new(tools![one, faulty]).unwrap_err().faults()[0]
+            .message
             .ends_with("input `n`: `length` cannot be enforced on its type")
     );
 }

@@ -230,6 +230,7 @@ fn misspelt(#[input(entity(op = "updat"))] note: Note) {
 fn a_misspelt_operation_fails_before_any_call() {
     assert!(
         Registry::new(tools![misspelt]).unwrap_err().faults()[0]
+            .message
             .ends_with("a note has no operation `updat`; did you mean `update`?")
     );
 }

@@ -37,7 +37,7 @@ async fn borrowed_parameters_survive_escapes_and_waiting() {
         call(&registry, "borrowing", arguments).unwrap_err().message(),
         "`borrowing` is async; call it with `call_async`"
     );
-    assert!(!registry.blocks("borrowing"));
+    assert!(!crate::blocks(&registry, "borrowing"));
 }
 
 #[derive(Default)]
@@ -77,7 +77,7 @@ async fn an_invoke_impl_is_one_tool_with_state() {
     );
     assert_eq!(mailer.sent.load(Ordering::Relaxed), 5);
     assert_eq!(registry.definition("send_http_mail").unwrap().description, "Sends mail.");
-    assert!(registry.blocks("send_http_mail"));
+    assert!(crate::blocks(&registry, "send_http_mail"));
 }
 
 trait Stock: Send + Sync {
@@ -138,7 +138,7 @@ fn a_service_offers_only_its_marked_methods() {
 #[test]
 fn a_service_can_be_listed_before_it_has_an_instance() {
     let listed = || Registry::builder(tools![Shop<u32, 3>]);
-    assert!(listed().build().unwrap_err().faults()[0].contains("which nobody provided"));
+    assert!(listed().build().unwrap_err().faults()[0].message.contains("which nobody provided"));
     let definitions = listed().build_without_state().unwrap();
     let failure = call(&definitions, "shop:take", json!({"amount": 1})).unwrap_err();
     assert_eq!((failure.code(), failure.started()), (Code::Internal, false));
@@ -176,13 +176,9 @@ fn discovery_finds_the_free_tools_of_this_crate_and_names_both_of_a_pair() {
         .build_without_state()
         .unwrap_err();
     let about = |id: &str| {
-        faults
-            .faults()
-            .iter()
-            .filter(|fault| fault.starts_with(&format!("`{id}`")))
-            .collect::<Vec<_>>()
+        faults.faults().iter().filter(|fault| fault.tool.as_deref() == Some(id)).collect::<Vec<_>>()
     };
-    assert_eq!(about("increment")[0].matches("forms.rs:").count(), 2);
+    assert_eq!(about("increment")[0].to_string().matches("forms.rs:").count(), 2);
     assert!(about("borrowing").is_empty());
 }
 

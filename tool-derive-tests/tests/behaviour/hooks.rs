@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use tool_core::providers::{Agent, Provider};
 use tool_core::{
     Account, AuditEvent, Call, Code, Hook, Outputs, Registry, ToolError, json, tool, tools,
 };
@@ -67,7 +68,6 @@ async fn a_hook_observes_refuses_and_redacts_but_never_grants() {
     assert_eq!(code(ask(&ada, json!("sloppy")).await), Some(Code::Internal));
     assert_eq!(code(ask(&ada, json!([])).await), Some(Code::InvalidInput));
     assert_eq!(code(registry.call(&anonymous, "other", ())), Some(Code::UnknownTool));
-    registry.request(&ada, "person", json!({"name": "bob"})).decide().await.unwrap();
     tokio::time::timeout(std::time::Duration::ZERO, ask(&ada, json!("slow"))).await.unwrap_err();
     let expected = [
         r#"Some("north") person allowed None"#,
@@ -79,4 +79,67 @@ async fn a_hook_observes_refuses_and_redacts_but_never_grants() {
         r#"Some("north") person allowed Some(Cancelled)"#,
     ];
     assert_eq!(*watcher.0.lock().unwrap(), expected);
+}
+
+/// Asks first.
+#[tool(operation = Write, permission = "people", confirm)]
+fn dismiss(#[input(refine(|_| json!({"enum": ["bob"]})))] name: &str) {
+    let _ = name;
+}
+
+#[derive(Clone, Default)]
+struct Journal(Arc<Mutex<Vec<String>>>);
+
+impl Hook for Journal {
+    fn before(&self, _: &Call<'_>) -> Result<(), ToolError> {
+        self.0.lock().unwrap().push("before".into());
+        Ok(())
+    }
+
+    fn audit(&self, event: &AuditEvent<'_>) {
+        let code = event.code.map_or("-", Code::as_str);
+        self.0.lock().unwrap().push(format!("{} {} {code}", event.action.as_str(), event.decision));
+    }
+}
+
+#[tokio::test]
+async fn a_confirmed_call_is_audited_as_asked_and_then_allowed_and_meets_the_hook_once() {
+    for (answer, ending) in
+        [(true, &["before", "call allowed -"][..]), (false, &["call denied declined"])]
+    {
+        let journal = Journal::default();
+        let registry = Registry::builder(tools![dismiss]).hook(journal.clone()).build().unwrap();
+        let agent = Agent::new(Provider::Anthropic, registry, holder(&["people"]));
+        let call =
+            json!({"type": "tool_use", "id": "1", "name": "dismiss", "input": {"name": "bob"}});
+        let agent = agent.ask_before_destructive(move |_| async move { answer });
+        agent.answer(json!({"stop_reason": "tool_use", "content": [call]})).await.unwrap();
+        assert_eq!(
+            *journal.0.lock().unwrap(),
+            [&["call asked needs_confirmation"], ending].concat()
+        );
+    }
+}
+
+#[tokio::test]
+async fn refining_deciding_and_describing_are_audited_and_a_listing_is_not() {
+    let journal = Journal::default();
+    let registry = Registry::builder(tools![dismiss]).hook(journal.clone()).build().unwrap();
+    for caller in [holder(&["people"]), holder(&[])] {
+        let request = || registry.request(&caller, "dismiss", json!({"name": "bob"}));
+        drop(request().refined_schema().await);
+        drop(request().decide().await);
+        drop(registry.describe(&caller, "dismiss").await);
+        registry.list_async(&caller).await;
+    }
+    let expected = [
+        "refine allowed -",
+        "before",
+        "decide allowed -",
+        "describe allowed -",
+        "refine denied denied",
+        "decide denied denied",
+        "describe denied denied",
+    ];
+    assert_eq!(*journal.0.lock().unwrap(), expected);
 }

@@ -1,10 +1,14 @@
 //! What annotated code does when it is called.
 #![allow(clippy::unwrap_used)]
 
+mod approvals;
+mod built;
 mod callers;
 mod context;
 mod contract;
+mod defaults;
 mod derivers;
+mod disclosure;
 mod drupal;
 mod entities;
 mod failures;
@@ -12,8 +16,12 @@ mod forms;
 mod handles;
 mod hazards;
 mod hooks;
+mod interruptions;
+mod listings;
+mod nesting;
 mod outputs;
 mod presets;
+mod provided;
 mod refiners;
 mod resources;
 mod schemas;
@@ -21,8 +29,12 @@ mod secrets;
 mod serde_agreement;
 mod untagged;
 mod views;
+mod waiting;
 
-use tool_core::{Account, CallResult, Code, IntoTools, Registry, Value};
+use tool_core::server::Target;
+use tool_core::{
+    Account, Approval, AuditAction, CallResult, Code, Failure, IntoTools, Question, Registry, Value,
+};
 
 fn registry(tools: impl IntoTools) -> Registry {
     Registry::new(tools).unwrap()
@@ -50,4 +62,17 @@ fn code(result: CallResult) -> Option<Code> {
 #[track_caller]
 fn violations(result: CallResult) -> Vec<String> {
     result.unwrap_err().violations().iter().map(ToString::to_string).collect()
+}
+
+#[track_caller]
+fn approval(failure: &Failure) -> &Approval {
+    let Some(Question::Approval(approval)) = failure.question() else { panic!("{failure:?}") };
+    approval
+}
+
+/// Whether a server would keep the tool off its executor.
+fn blocks(registry: &Registry, tool: &str) -> bool {
+    Target::of(registry.request(&Account::anonymous(), tool, ()), AuditAction::Call)
+        .unwrap()
+        .blocks()
 }

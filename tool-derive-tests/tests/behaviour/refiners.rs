@@ -139,16 +139,16 @@ async fn a_refiner_sees_nothing_that_the_checker_stopped_short_of() {
 }
 
 #[tokio::test]
-async fn a_refined_entity_is_loaded_only_if_it_fits_and_for_a_schema_only_if_a_refiner_reads_it() {
+async fn a_refined_entity_is_loaded_only_if_it_fits() {
     /// Takes one of the first notes.
     #[tool(operation = Write)]
     fn early(#[input(entity(op = "update"), refine(|_| json!({"maximum": 3})))] _note: Note) {}
     let (registry, ada) = (builder().with(tools![early]).build().unwrap(), holder(&[]));
     assert_eq!(
         violations(registry.call(&ada, "early", json!({"_note": 6}))),
-        ["/_note: must be at most 3, got 6"]
+        ["/_note: is not a value that it can have here"]
     );
-    assert!(registry.request(&ada, "early", json!({"_note": 3})).refined_schema().await.is_ok());
+    assert!(registry.request(&ada, "early", json!({"_note": 6})).refined_schema().await.is_ok());
     assert_eq!(outputs(registry.call(&ada, "queries", ()))["result"], json!([]));
 }
 

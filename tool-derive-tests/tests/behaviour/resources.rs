@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
+use tool_core::server::{Hosting, hosted};
 use tool_core::{
     Access, Account, Cancellation, Code, Context, Entity, Failure, Registry, Resource, ToolError,
     json, tool, tools,
@@ -111,7 +112,9 @@ async fn journal(
         .unwrap();
     let request =
         registry.request(&account, tool, json!({"_row": 1, "end": end})).cancellation(cancellation);
-    let result = request.confirm_if_destructive(confirms).send_async().await;
+    let mut hosting = Hosting::default();
+    hosting.asks_before_destructive = confirms;
+    let result = hosted(request, hosting).send_async().await;
     (code(result), journal.0.lock().unwrap().clone())
 }
 
@@ -165,6 +168,7 @@ fn early(#[context] transaction: &Transaction) {
 fn a_gate_cannot_use_a_resource() {
     assert!(
         Registry::builder(tools![early]).resource::<Transaction>().build().unwrap_err().faults()[0]
+            .message
             .contains("opens only after them")
     );
 }

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tool_core::{Context, Operation, Preset, Registry, Tool, ToolError, json, tool, tools};
 
-use crate::{call, registry, violations};
+use crate::{approval, call, registry, violations};
 
 #[derive(Deserialize, Serialize, JsonSchema)]
 struct Login {
@@ -89,9 +89,9 @@ fn an_approval_shows_no_secret_wherever_the_schema_declares_it() {
         (json!({"properties": {"user": {}, "pin": secret}}), r#"user: "ada""#),
         (
             json!({"properties": {"user": {}, "pin": {}}, "allOf": [{"properties": {"pin": secret}}]}),
-            "user: (not shown)",
+            r#"user: "ada""#,
         ),
-        (json!({"properties": user, "additionalProperties": secret}), "user: (not shown)"),
+        (json!({"properties": user, "additionalProperties": secret}), r#"user: "ada""#),
         (json!({"additionalProperties": true, "writeOnly": true}), "user: (not shown)"),
     ];
     for (schema, user) in rows {
@@ -99,7 +99,7 @@ fn an_approval_shows_no_secret_wherever_the_schema_declares_it() {
             Tool::builder("ask", Operation::Write).description("Asks.").public().confirm(true);
         let registry = registry(tool.input_schema(schema).run(|_| Ok(())));
         let failure = call(&registry, "ask", json!({"user": "ada", "pin": "hunter2"})).unwrap_err();
-        assert_eq!(failure.arguments_to_approve(), [user, "pin: (not shown)"]);
+        assert_eq!(approval(&failure).lines, [user, "pin: (not shown)"]);
     }
 }
 
@@ -113,7 +113,7 @@ fn an_approval_shows_what_is_configured_and_not_what_is_locked() {
     let preset = Preset::of("send").set("configured", 2).lock("locked", 3);
     let registry = Registry::builder(tools![send]).presets([preset]).build().unwrap();
     let failure = call(&registry, "send", json!({"given": 1})).unwrap_err();
-    assert_eq!(failure.arguments_to_approve(), ["given: 1", "configured: 2"]);
+    assert_eq!(approval(&failure).lines, ["given: 1", "configured: 2"]);
 }
 
 #[test]
@@ -122,5 +122,5 @@ fn a_callers_key_cannot_add_a_line_to_an_approval() {
     let schema = json!({"additionalProperties": {"writeOnly": true}});
     let registry = registry(tool.input_schema(schema).run(|_| Ok(())));
     let failure = call(&registry, "ask", json!({"a\nto": 1})).unwrap_err();
-    assert_eq!(failure.arguments_to_approve(), [r"a\nto: (not shown)"]);
+    assert_eq!(approval(&failure).lines, [r"a\nto: (not shown)"]);
 }

@@ -1,7 +1,8 @@
 //! Subsets of a registry, and the three tools that can stand for one.
 
 use tool_core::providers::{Agent, Provider};
-use tool_core::{Account, Code, Registry, json, search, tool, tools};
+use tool_core::server::{Target, list_all, list_page};
+use tool_core::{Account, AuditAction, Code, Registry, json, search, tool, tools};
 
 use crate::{code, holder, outputs, registry};
 
@@ -41,7 +42,7 @@ async fn a_view_binds_calls_as_well_as_listings() {
         ],
         [Some(Code::NeedsConfirmation), None]
     );
-    assert_eq!(ids(notes().list_page(&root, Some("clock"), 1).await), ["erase_note"]);
+    assert_eq!(ids(list_page(&notes(), &root, Some("clock"), 1).await), ["erase_note"]);
 }
 
 #[test]
@@ -141,19 +142,24 @@ fn a_tool_that_loses_a_tag_leaves_a_view_and_so_breaks_its_callers() {
 #[test]
 fn the_target_of_a_request_is_the_tool_that_would_run() {
     let (view, nobody) = (notes().searchable(), Account::anonymous());
-    let target =
-        |tool, named| Some(&*view.request(&nobody, tool, json!({"tool": named})).target()?.id);
+    let target = |tool, named| {
+        let request = view.request(&nobody, tool, json!({"tool": named}));
+        Some(Target::of(request, AuditAction::Call).ok()?.definition().id.clone())
+    };
     assert_eq!(
         [
             target("call_tool", "clock"),
             target("describe_tool", "clock"),
             target("call_tool", "other")
         ],
-        [Some("clock"), Some("describe_tool"), None]
+        [Some("clock".into()), Some("describe_tool".into()), None]
     );
 }
 
-#[test]
-fn an_operators_list_hides_nothing() {
-    assert_eq!(ids(notes().list_all(&Account::anonymous())), ["clock", "erase_note", "read_note"]);
+#[tokio::test]
+async fn an_operators_list_hides_nothing() {
+    assert_eq!(
+        ids(list_all(&notes(), &Account::anonymous()).await),
+        ["clock", "erase_note", "read_note"]
+    );
 }

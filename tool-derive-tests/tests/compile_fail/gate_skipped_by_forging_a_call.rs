@@ -1,5 +1,5 @@
-use tool_core::{Call, Context};
+use tool_core::Call;
 
 fn main() {
-    let _ = |context: &Context| drop(Call::without_arguments(context));
+    let _ = Call::new;
 }

@@ -8,5 +8,5 @@ fn secret() -> u8 {
 
 fn main() {
     let registry = Registry::new(tools![secret]).unwrap();
-    let _ = registry.entry(0);
+    let _ = registry.0;
 }

@@ -3,6 +3,7 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::ReturnType;
+use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
 use super::{Paths, local};
@@ -210,9 +211,64 @@ fn ask_check_access(tool: &Tool, check: &Check) -> TokenStream {
     quote!(Self::check_access(#(#this,)* #call.account(), #(#values),*)#wait)
 }
 
+/// `access` and `check_access` as closures of their own, each of which fetches only the parameters
+/// that it names. The gate can then ask them before the others have been checked.
+pub(super) fn rules_apart(tool: &Tool, paths: &Paths) -> Vec<TokenStream> {
+    let mut rules = Vec::new();
+    if let Some((_, code)) = &tool.options.access {
+        let is_named = |param: &&Param| {
+            let mut spellings =
+                [param.ident.to_string(), param.ident.unraw().to_string()].into_iter();
+            matches!(code, Code::Closure(_))
+                && spellings.any(|name| find_name(code.body(), &name).is_some())
+        };
+        let read: Vec<_> = tool.params.iter().filter(is_named).collect();
+        let answer = verdict(&evaluate(tool, code, true, paths), code_span(code), paths);
+        rules.push(rule_over(tool, &read, &answer, code.is_async(), paths));
+    }
+    if let Some(check) = &tool.check_access {
+        let read: Vec<_> = checked_inputs(check)
+            .skip(1)
+            .filter_map(|(name, _)| param_meant(tool, name?))
+            .collect();
+        let answer = verdict(&ask_check_access(tool, check), check.sig.ident.span(), paths);
+        rules.push(rule_over(tool, &read, &answer, check.sig.asyncness.is_some(), paths));
+    }
+    rules
+}
+
+fn rule_over(
+    tool: &Tool,
+    read: &[&Param],
+    answer: &TokenStream,
+    waits: bool,
+    paths: &Paths,
+) -> TokenStream {
+    let holders: Vec<_> = (0..read.len()).map(|index| local(&format!("value{index}"))).collect();
+    let fetches = read.iter().map(|param| fetch(param, paths));
+    let names = read.iter().map(|param| &param.ident);
+    let values = read.iter().zip(&holders).map(|(param, holder)| as_declared(param, holder));
+    let this = bind_self(tool, paths);
+    let result = local("verdict");
+    // All are fetched before any `?`, so that the gate learns of every input that the rule lacks.
+    let body = quote! {
+        #(let #holders = #fetches;)*
+        #(let #holders = #holders?;)*
+        #this
+        #(let #names = #values;)*
+        let #result = #answer;
+        ::core::option::Option::Some(#result)
+    };
+    closure(waits, &body, paths)
+}
+
 /// The verdict of `access` and `check_access`, with every parameter in scope as it is declared.
 fn access_verdict(tool: &Tool, holders: &[Ident], paths: &Paths) -> TokenStream {
     let (call, private, result) = (local("call"), &paths.private, local("verdict"));
+    let no_rule = quote!(let #result = ::core::option::Option::None;);
+    if tool.asks_rules_apart() {
+        return no_rule;
+    }
     let closure = tool
         .options
         .access
@@ -225,7 +281,7 @@ fn access_verdict(tool: &Tool, holders: &[Ident], paths: &Paths) -> TokenStream 
     let Some(answer) =
         closure.chain(method).reduce(|first, second| quote!(#private::both(#first, #second)))
     else {
-        return quote!(let #result = ::core::option::Option::None;);
+        return no_rule;
     };
     let names: Vec<_> = tool.params.iter().map(|param| &param.ident).collect();
     let values = tool.params.iter().zip(holders).map(|(param, holder)| as_declared(param, holder));
@@ -302,5 +358,5 @@ pub(super) fn prepare(tool: &Tool, paths: &Paths) -> TokenStream {
         #rule
         #prepared
     };
-    closure(rule_waits(tool), &body, paths)
+    closure(rule_waits(tool) && !tool.asks_rules_apart(), &body, paths)
 }

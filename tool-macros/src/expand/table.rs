@@ -62,7 +62,7 @@ fn settings(tool: &Tool, paths: &Paths) -> Vec<TokenStream> {
         }
     });
     settings.extend((!returns.is_empty()).then(|| quote!(OutputDescription(#returns))));
-    settings.extend(tool.sig.asyncness.is_none().then(|| quote!(Blocks)));
+    settings.extend(tool.blocks.then(|| quote!(Blocks)));
     let gate_waits = options.gate.as_ref().is_some_and(|(_, code)| code.is_async());
     let waits = tool.sig.asyncness.is_some() || gate_waits || closures::rule_waits(tool);
     settings.extend(waits.then(|| quote!(Waits)));
@@ -78,7 +78,12 @@ fn rule_settings(tool: &Tool, paths: &Paths) -> Vec<TokenStream> {
     let mut settings = Vec::new();
     settings.extend(options.permission.iter().map(|_| quote!(Permission(__TOOL_PERMISSION))));
     settings.extend(options.public.iter().map(|_| quote!(Public)));
-    settings.extend(tool.has_access_rule().then(|| quote!(AccessRule)));
+    if tool.asks_rules_apart() {
+        settings
+            .extend(closures::rules_apart(tool, paths).into_iter().map(|rule| quote!(Rule(#rule))));
+    } else if tool.has_access_rule() {
+        settings.push(quote!(RuleInPrepare));
+    }
     settings.extend(closures::gate(tool, paths).map(|gate| quote!(Gate(#gate))));
     let mut code: TokenStream =
         options.access.iter().chain(&options.gate).map(|(_, code)| code.body()).collect();

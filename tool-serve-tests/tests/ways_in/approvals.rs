@@ -1,8 +1,15 @@
 use std::io::{BufRead, BufReader};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
 
 use serde_json::{Value, json};
+use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
+use tool_core::{Registry, ToolError, tool, tools};
+use tool_serve::http::Server;
 
-use crate::clients::{Piped, Served, call, modern};
+use crate::clients::{Piped, Served, call, eventually, modern, read_all};
+use crate::mounted::serving;
 
 fn erase(id: u32) -> Value {
     call(id, "erase_note", json!({"id": 4, "password": "hunter2"}))
@@ -184,4 +191,61 @@ fn answers_are_read_even_when_every_place_is_taken_by_a_question() {
         std::iter::from_fn(|| client.next()).find(|message| message["method"].is_string()).unwrap();
     client.send(answer(&question, json!({"action": "accept"})));
     assert!(std::iter::from_fn(|| client.next()).any(|message| erased(&message) == 1));
+}
+
+#[test]
+fn a_428_shows_the_same_lines_as_every_other_way_in() {
+    let asked =
+        Served::start("").as_("wri").call("erase_note", json!({"id": "4", "password": "hunter2"}));
+    let lines = ["id: 4", "password: (not shown)"];
+    assert_eq!(
+        asked.json()["question"],
+        json!({"kind": "approval", "tool": "erase_note", "lines": lines})
+    );
+}
+
+#[test]
+fn a_no_is_declined_in_both_eras() {
+    let code = |answer: Value| answer["result"]["_meta"]["tool-core/failure"]["code"].clone();
+    let mut earlier = Piped::legacy("--as wri", json!({"elicitation": {}}));
+    let question = earlier.ask(erase(1));
+    assert_eq!(code(earlier.ask(answer(&question, json!({"action": "decline"})))), "declined");
+
+    let mut later = Piped::start("--as wri");
+    let mut again = modern(erase(2));
+    again["params"]["requestState"] = later.ask(modern(erase(1)))["result"]["requestState"].take();
+    again["params"]["inputResponses"] = json!({"confirm": {"action": "decline"}});
+    assert_eq!(code(later.ask(again)), "declined");
+}
+
+/// Takes the next of its turns, each of which ends as the test says.
+#[tool(operation = Write, public, confirm, max_in_flight = 1)]
+async fn scarce(#[context] turns: &Turns) -> Result<(), ToolError> {
+    turns.started.fetch_add(1, Ordering::SeqCst);
+    let is_busy = turns.endings.lock().await.recv().await;
+    if is_busy == Some(true) { Err(ToolError::retry_later("busy", Duration::ZERO)) } else { Ok(()) }
+}
+
+struct Turns {
+    started: AtomicU32,
+    endings: tokio::sync::Mutex<UnboundedReceiver<bool>>,
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_429_does_not_spend_the_approval() {
+    let (end_turn, endings) = unbounded_channel();
+    let turns = Arc::new(Turns { started: 0.into(), endings: endings.into() });
+    let registry = Registry::new(tools![scarce].shared_state(turns.clone())).unwrap();
+    let client = serving(Server::new(registry).router()).await;
+    let [first, second] = [(); 2]
+        .map(|()| client.with("tool-approval", client.call("scarce", "").header("tool-approval")));
+
+    let holding = first.begin("/tools/scarce", "{}");
+    eventually(|| turns.started.load(Ordering::SeqCst) == 1);
+    assert_eq!(second.call("scarce", "").status, 429, "the gate's own");
+    for is_busy in [false, true, false] {
+        end_turn.send(is_busy).unwrap();
+    }
+    assert!(read_all(holding).starts_with("HTTP/1.1 200"));
+    assert_eq!([(); 3].map(|()| second.call("scarce", "").status), [429, 200, 428]);
 }

@@ -197,6 +197,20 @@ fn sigterm_finishes_the_calls_in_flight() {
 }
 
 #[test]
+fn sigterm_finishes_a_long_call_behind_a_searchable_view() {
+    let mut server = Served::bare("--searchable --timeout 1");
+    // Longer than the waits of a shutdown that knew only the server's own timeout.
+    let connection = server
+        .begin("/tools/call_tool", json!({"tool": "wait_long", "arguments": {"millis": 9000}}));
+    eventually(|| {
+        server.call("call_tool", json!({"tool": "counts"})).json()["outputs"]["result"][0] == 1
+    });
+    server.process.signal(Signal::TERM);
+    assert!(read_all(connection).starts_with("HTTP/1.1 200"));
+    assert!(server.process.0.wait().unwrap().success());
+}
+
+#[test]
 fn a_local_caller_is_taken_only_where_nobody_else_can_call() {
     assert_eq!(Served::bare("--as rea").call("read_note", json!({"id": 1})).status, 200);
     let hash = tool_serve::http::Token::mint().hash;

@@ -3,6 +3,8 @@
 #![cfg(unix)]
 
 mod approvals;
+mod blocking;
+mod both_paths;
 mod clients;
 mod explorer;
 mod http;

@@ -1,10 +1,11 @@
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tool_core::{Account, Operation, Registry, Tool, Tools, tool, tools};
-use tool_serve::http::Server;
+use tool_core::{Account, AuditEvent, Hook, Operation, Registry, Tool, Tools, tool, tools};
 use tool_serve::http::axum::http::request::Parts;
 use tool_serve::http::axum::{self, Extension, Router};
+use tool_serve::http::{Authenticator, ProtectedResource, Server};
 
 use crate::clients::{Client, call, list, names};
 
@@ -119,4 +120,53 @@ async fn run_inside_a_runtime_fails_without_a_panic() {
     let code =
         tool_serve::App::new(tools![patient]).run(Commands::from_arg_matches(&matches).unwrap());
     assert_eq!(code, std::process::ExitCode::FAILURE);
+}
+
+/// Gives tokens no permission, and says that a scope would.
+struct Scoped;
+
+impl Authenticator for Scoped {
+    async fn authenticate(&self, _: &Parts) -> Result<Option<Account>, tool_core::Failure> {
+        Ok(Some(Account::named("ada")))
+    }
+
+    fn protected_resource(&self) -> Option<ProtectedResource> {
+        let scopes = vec![("notes:read".into(), vec!["read".into()])];
+        Some(ProtectedResource {
+            resource: "https://tools.example/mcp".into(),
+            issuer: "https://login.example".into(),
+            scopes,
+        })
+    }
+}
+
+#[derive(Clone, Default)]
+struct Audit(Arc<Mutex<Vec<String>>>);
+
+impl Hook for Audit {
+    fn audit(&self, event: &AuditEvent<'_>) {
+        self.0.lock().expect("no panic").push(format!("{} {}", event.tool, event.decision));
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn each_request_is_audited_once_also_for_a_missing_scope_or_a_refinement() {
+    let audit = Audit::default();
+    let registry =
+        Registry::builder(tool_serve_tests::tools()).hook(audit.clone()).build().unwrap();
+    let client = serving(Server::new(registry).authenticator(Scoped).router()).await;
+    assert_eq!(client.modern(call(1, "read_note", json!({"id": 1}))).status, 403);
+    assert_eq!(
+        client
+            .with("mcp-param-region", "north")
+            .modern(call(2, "mirrored", json!({"region": "north"})))
+            .status,
+        200
+    );
+    assert_eq!(client.send("POST", "/tools/whoami/schema", b"{}").status, 200);
+    assert_eq!(client.call("nothing", "").status, 404);
+    assert_eq!(
+        *audit.0.lock().unwrap(),
+        ["read_note denied", "mirrored allowed", "whoami allowed", "nothing refused"]
+    );
 }

@@ -73,10 +73,10 @@ fn a_narrowed_server_narrows_calls_too() {
             -32602
         );
     }
-    let relayed = legacy("--as wri --read-only").ask(call(
+    let relayed = legacy("--as wri --operation write").ask(call(
         1,
         "relay",
-        json!({"tool": "edit_note", "arguments": {"note": 1}}),
+        json!({"tool": "read_note", "arguments": {"id": 1}}),
     ));
     assert_eq!(relayed["result"]["isError"], true);
     assert_eq!(

@@ -68,3 +68,26 @@ fn a_terminal_gets_colour_and_never_a_tools_escapes() {
     let shown = Terminal::run(r#"run echo -i '{"value": "\u001b[2Jend"}'"#).unwrap().until("end");
     assert!(!shown.contains("\x1b[2J"), "{shown:?}");
 }
+
+#[test]
+fn the_question_shows_the_arguments_and_a_no_is_declined() {
+    let mut terminal =
+        Terminal::run("run erase_note --as wri --json id=4 password=hunter2").unwrap();
+    let question = terminal.until("[y/N]");
+    assert!(question.contains("  id: 4\r\n  password: (not shown)"), "{question}");
+    terminal.1.write_all(b"n\n").unwrap();
+    terminal.until(r#""code":"declined""#);
+    assert_eq!(terminal.code(), Some(3));
+}
+
+#[test]
+fn a_destructive_tool_cannot_be_reached_through_one_that_does_not_ask() {
+    let code = |flags| {
+        fixture(&format!("run relay --as wri tool=wipe 'arguments={{}}' {flags}"))
+            .output()
+            .unwrap()
+            .status
+            .code()
+    };
+    assert_eq!([code(""), code("--yes")], [Some(3), Some(0)]);
+}

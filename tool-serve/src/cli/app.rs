@@ -1,59 +1,41 @@
 //! A program's tools, policy and state.
 
+use std::fmt;
 use std::io::IsTerminal;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use tool_core::{Account, BoxFuture, Policy, Registry, RegistryBuilder, Tools};
+use tool_core::{Account, Policy, Registry, RegistryBuilder, Tools};
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 use super::args::{Command, Commands, Options};
+use super::exit::{Ended, Exit, Stop};
 use super::program::Program;
-use super::{Ended, Exit, Stop, browse, contract, run, terminal};
+use super::settings::Settings;
+use super::{browse, contract, run, terminal};
 #[cfg(feature = "http")]
 use crate::http::Server;
-use crate::icons::Icons;
-
-type Setup =
-    Box<dyn FnOnce(RegistryBuilder) -> BoxFuture<'static, anyhow::Result<RegistryBuilder>> + Send>;
-pub(super) type Identify = Arc<dyn Fn(Account) -> Account + Send + Sync>;
+use crate::present::icons::Icons;
 
 /// A program built on tools. [`main`](super::main) makes one from plain [`Tools`].
 #[must_use]
-pub struct App {
-    pub(super) registry: RegistryBuilder,
-    pub(super) setup: Option<Setup>,
-    pub(super) policy: Option<Policy>,
-    pub(super) identify: Identify,
-    pub(super) name: String,
-    pub(super) version: String,
-    pub(super) description: Option<String>,
-    pub(super) icons: Icons,
-    pub(super) command_line: Option<clap::Command>,
-    #[cfg(feature = "http")]
-    pub(super) server: Option<Box<dyn FnOnce(Server) -> Server + Send>>,
+pub struct App(pub(super) Settings);
+
+impl fmt::Debug for App {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("App")
+            .field("name", &self.0.name)
+            .field("registry", &self.0.registry)
+            .finish_non_exhaustive()
+    }
 }
 
 impl From<RegistryBuilder> for App {
     fn from(registry: RegistryBuilder) -> Self {
-        let program = std::env::args_os().next().map(std::path::PathBuf::from).unwrap_or_default();
-        Self {
-            registry,
-            setup: None,
-            policy: None,
-            identify: Arc::new(|account| account),
-            name: program
-                .file_stem()
-                .map_or("tools".into(), |stem| stem.to_string_lossy().into_owned()),
-            version: "0.0.0".into(),
-            description: None,
-            icons: Icons::default(),
-            command_line: None,
-            #[cfg(feature = "http")]
-            server: None,
-        }
+        Self(Settings::new(registry))
     }
 }
 
@@ -71,22 +53,22 @@ impl App {
 
     /// Names the program to clients. The default is the executable's name.
     pub fn named(self, name: impl Into<String>, version: impl Into<String>) -> Self {
-        Self { name: name.into(), version: version.into(), ..self }
+        Self(Settings { name: name.into(), version: version.into(), ..self.0 })
     }
 
     /// Says what the program is for, in `--help` and to models.
     pub fn description(self, description: impl Into<String>) -> Self {
-        Self { description: Some(description.into()), ..self }
+        Self(Settings { description: Some(description.into()), ..self.0 })
     }
 
     /// Sets the policy that applies unless `--policy` names another.
     pub fn policy(self, policy: Policy) -> Self {
-        Self { policy: Some(policy), ..self }
+        Self(Settings { policy: Some(policy), ..self.0 })
     }
 
     /// Provides the icon packs that tools refer to.
     pub fn icons(self, icons: Icons) -> Self {
-        Self { icons, ..self }
+        Self(Settings { icons, ..self.0 })
     }
 
     /// Provides state, such as a database pool, only for the commands that need it.
@@ -97,23 +79,23 @@ impl App {
     where
         F: Future<Output = anyhow::Result<RegistryBuilder>> + Send + 'static,
     {
-        Self { setup: Some(Box::new(|registry| Box::pin(setup(registry)))), ..self }
+        Self(Settings { setup: Some(Box::new(|registry| Box::pin(setup(registry)))), ..self.0 })
     }
 
     /// Completes each account that comes from `--as` or a token, as with [`Account::with_user`].
     pub fn identify(self, identify: impl Fn(Account) -> Account + Send + Sync + 'static) -> Self {
-        Self { identify: Arc::new(identify), ..self }
+        Self(Settings { identify: Arc::new(identify), ..self.0 })
     }
 
     /// Gives the application's own clap command, so that `completions` covers all of it.
     pub fn command_line(self, command: clap::Command) -> Self {
-        Self { command_line: Some(command), ..self }
+        Self(Settings { command_line: Some(command), ..self.0 })
     }
 
     /// Changes the server of `serve` once its flags are applied, as to add an authenticator.
     #[cfg(feature = "http")]
     pub fn server(self, change: impl FnOnce(Server) -> Server + Send + 'static) -> Self {
-        Self { server: Some(Box::new(change)), ..self }
+        Self(Settings { server: Some(Box::new(change)), ..self.0 })
     }
 
     /// Runs a command on a runtime of its own.
@@ -146,7 +128,7 @@ impl App {
     }
 
     async fn dispatch(self, options: Options, command: Command) -> Ended {
-        let program = Program::load(self, options)?;
+        let program = Program::load(self.0, options)?;
         match command {
             Command::List(list) => browse::list(program, &list, "").await,
             Command::Search(search) => {
@@ -171,16 +153,6 @@ impl App {
                 terminal::print_data(String::from_utf8_lossy(&script).trim_end())?;
                 Ok(Exit::Success)
             }
-        }
-    }
-}
-
-impl Command {
-    fn wants_every_core(&self) -> bool {
-        match self {
-            #[cfg(feature = "http")]
-            Self::Serve(_) => true,
-            _ => false,
         }
     }
 }

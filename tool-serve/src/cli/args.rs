@@ -240,3 +240,13 @@ pub struct Completions {
     /// The shell
     pub(super) shell: clap_complete::Shell,
 }
+
+impl Command {
+    pub(super) fn wants_every_core(&self) -> bool {
+        match self {
+            #[cfg(feature = "http")]
+            Self::Serve(_) => true,
+            _ => false,
+        }
+    }
+}

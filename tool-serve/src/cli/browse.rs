@@ -1,20 +1,22 @@
 //! `list`, `search` and `info`.
 
 use serde_json::Value;
+use tool_core::server::{list_all, nearest, undefined_permissions};
 use tool_core::{Code, Listed, Registry};
 
 use super::args::{Info, List};
+use super::exit::{Ended, Exit, Stop};
 use super::program::Program;
 use super::terminal::{self, BOLD, inert, styled};
-use super::{Ended, Exit, Stop};
-use crate::listing::{ListJson, ListedJson, summary};
-use crate::schema_table;
+use crate::present::listing::{ListJson, ListedJson, summary};
+use crate::present::schema_table;
 
 /// Every tool for an operator, or a named caller's own.
 pub(super) async fn shown(program: &Program, registry: &Registry) -> Vec<Listed> {
-    match program.options.names_a_caller() {
-        true => registry.list_async(&program.caller).await,
-        false => registry.list_all(&program.caller),
+    if program.options.names_a_caller() {
+        registry.list_async(&program.caller).await
+    } else {
+        list_all(registry, &program.caller).await
     }
 }
 
@@ -52,10 +54,9 @@ pub(super) async fn info(mut program: Program, info: &Info) -> Ended {
     let registry = program.connect().await?;
     let tool = find(&program, &registry, &info.id).await?;
     if let Some((policy, permission)) = program.policy().zip(tool.access.permission.as_ref()) {
-        policy
-            .undefined_in(permission)
-            .iter()
-            .for_each(|error| terminal::warning(&error.to_string()));
+        for error in undefined_permissions(policy, permission) {
+            terminal::warning(&error.to_string());
+        }
     }
     match info.json {
         true => terminal::print_json(&ListedJson::from(&tool))?,
@@ -73,14 +74,12 @@ async fn find(program: &Program, registry: &Registry, id: &str) -> Result<Listed
         });
     }
     let wanted = registry.definition(id).map(|tool| &tool.id);
-    registry.view(|tool| Some(&tool.id) == wanted).list_all(&program.caller).pop().ok_or_else(
-        || {
-            let near = tool_core::nearest(id, registry.definitions().map(|tool| &*tool.id));
-            let near =
-                near.map_or("; see `list`".into(), |near| format!("; did you mean `{near}`?"));
-            Stop(Exit::UnknownTool, format!("there is no tool `{id}`{near}"))
-        },
-    )
+    let only_it = registry.view(|tool| Some(&tool.id) == wanted);
+    list_all(&only_it, &program.caller).await.pop().ok_or_else(|| {
+        let near = nearest(id, registry.definitions().map(|tool| &*tool.id));
+        let near = near.map_or("; see `list`".into(), |near| format!("; did you mean `{near}`?"));
+        Stop(Exit::UnknownTool, format!("there is no tool `{id}`{near}"))
+    })
 }
 
 fn page(tool: &Listed) -> String {

@@ -9,9 +9,10 @@ use tool_core::catalog::{self, AccessTable, Catalog, Impact, Severity};
 use tool_core::providers::Provider;
 
 use super::args::{Access, Check, Diff, Format, Schema};
+use super::browse;
+use super::exit::{Ended, Exit, Stop};
 use super::program::Program;
 use super::terminal::{self, BOLD, GREEN, RED, YELLOW, inert, styled};
-use super::{Ended, Exit, Stop, browse};
 use crate::export::{mcp_tool, openapi};
 use crate::files::read_text;
 
@@ -87,7 +88,7 @@ pub(super) fn check(program: &Program, check: &Check) -> Ended {
             let heading = match finding.severity {
                 Severity::Error => styled(RED, "error"),
                 Severity::Warning => styled(YELLOW, "warning"),
-                Severity::Note => styled(BOLD, "note"),
+                _ => styled(BOLD, "note"),
             };
             text += &format!(
                 "{heading}[{}]: {}\n",

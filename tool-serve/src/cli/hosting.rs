@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 
-use super::Stop;
 use super::args::Narrowing;
+use super::exit::Stop;
 use super::program::Program;
-use crate::host::Host;
+use crate::call::host::Host;
 
 #[derive(Args, Debug)]
 #[command(about = None, long_about = None)]

@@ -2,9 +2,10 @@
 
 use tool_core::{Listed, Registry};
 
+use super::exit::{Ended, Exit, Stop};
 use super::hosting::{Hosting, stop_signal};
 use super::program::Program;
-use super::{Ended, Exit, Stop, terminal};
+use super::terminal;
 use crate::mcp::{Handler, Stdio, serve_lines};
 
 pub(super) async fn mcp(mut program: Program, hosting: &Hosting) -> Ended {

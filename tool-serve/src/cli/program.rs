@@ -1,15 +1,18 @@
 //! An app with its flags applied, and what each command needs of it.
 
 use anyhow::Context;
-use tool_core::{Account, Policy, Preset, Registry, RegistryBuilder, Tools};
+use tool_core::server::require_permission;
+use tool_core::{Account, FaultKind, Policy, Preset, Registry, RegistryBuilder, Tools};
 
 use super::args::Options;
-use super::{App, Exit, Stop};
+use super::exit::{Exit, Stop};
+use super::settings::Settings;
+use super::terminal;
+use crate::call::host::Host;
 use crate::files::read_text;
-use crate::host::Host;
 
 pub(super) struct Program {
-    pub(super) app: App,
+    pub(super) app: Settings,
     pub(super) options: Options,
     /// The account that the flags name.
     pub(super) named_caller: Account,
@@ -18,11 +21,14 @@ pub(super) struct Program {
 }
 
 impl Program {
-    pub(super) fn load(mut app: App, options: Options) -> Result<Self, Stop> {
+    pub(super) fn load(mut app: Settings, options: Options) -> Result<Self, Stop> {
         if let Some(path) = &options.policy {
-            app.policy = Some(
-                Policy::from_toml(&read_text(path)?).with_context(|| path.display().to_string())?,
-            );
+            let policy =
+                Policy::from_toml(&read_text(path)?).with_context(|| path.display().to_string())?;
+            if policy.permissions().next().is_none() && policy.roles().next().is_none() {
+                terminal::warning(&format!("{} defines no permission and no role", path.display()));
+            }
+            app.policy = Some(policy);
         }
         for path in &options.presets {
             let presets =
@@ -42,13 +48,14 @@ impl Program {
             (None, name) => name.as_ref().map_or_else(Account::anonymous, Account::named),
         };
         if let Some(policy) = &app.policy {
-            options
-                .grant
-                .iter()
-                .try_for_each(|permission| policy.require_permission(permission.trim()))?;
+            for permission in &options.grant {
+                require_permission(policy, permission.trim())?;
+            }
         }
-        let account = account.grant(options.grant.iter().map(|name| name.trim()));
-        let named_caller = options.locale.iter().fold(account, Account::with_locale);
+        let mut named_caller = account.grant(options.grant.iter().map(|name| name.trim()));
+        if let Some(locale) = &options.locale {
+            named_caller = named_caller.with_locale(locale);
+        }
         let caller = named_caller.clone().with_session(uuid::Uuid::new_v4());
         Ok(Self { app, options, named_caller, caller })
     }
@@ -87,15 +94,18 @@ impl Program {
 
     fn unbuildable(&self, error: tool_core::BuildError) -> Stop {
         let is_the_files_fault = !self.options.presets.is_empty()
-            && error.faults().iter().any(|fault| fault.contains("preset"));
+            && error.faults().iter().any(|fault| fault.kind == FaultKind::Preset);
         Stop(if is_the_files_fault { Exit::Usage } else { Exit::Failure }, error.to_string())
     }
 
     pub(super) fn host(&self, registry: Registry) -> Host {
-        let App { name, version, description, icons, .. } = &self.app;
+        let Settings { name, version, description, icons, .. } = &self.app;
         let host =
             Host::new(registry).named(name, version).icons(icons.clone()).exact(self.options.exact);
-        description.iter().fold(host, Host::description)
+        match description {
+            Some(description) => host.description(description),
+            None => host,
+        }
     }
 
     /// How to get past a denial.
@@ -115,7 +125,7 @@ impl Program {
         let missing = permission.names().iter().filter(|name| !self.caller.has(name));
         let grants = missing.take(if permission.needs_all() { usize::MAX } else { 1 });
         let grants: Vec<_> =
-            grants.map(|name| format!("--grant {}", crate::shell::quote(name))).collect();
+            grants.map(|name| format!("--grant {}", crate::present::shell::quote(name))).collect();
         format!(
             "the caller is {caller}; add `{}`, or choose an account with `--as NAME`",
             grants.join(" ")

@@ -1,5 +1,6 @@
 //! `run`.
 
+use std::convert::Infallible;
 use std::io::{self, IsTerminal, Write};
 use std::pin::pin;
 use std::sync::Arc;
@@ -7,12 +8,16 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::Value;
-use tool_core::{Block, CallResult, Code, Definition, Failure, Progress, Registry, Success};
+use tool_core::server::{Answers, Conversation, Ending, Reply, after_start, converse};
+use tool_core::{
+    Approval, AuditAction, Block, CallResult, Code, Failure, Progress, Question, Registry, Success,
+};
 
 use super::args::Run;
+use super::exit::{Ended, Exit, Stop};
 use super::program::Program;
-use super::{Ended, Exit, Stop, input, terminal};
-use crate::invocation::{Confirmation, Invocation};
+use super::{input, terminal};
+use crate::call::invocation::Invocation;
 
 pub(super) async fn run(mut program: Program, run: Run) -> Ended {
     let registry = program.connect().await?;
@@ -27,13 +32,15 @@ pub(super) async fn run(mut program: Program, run: Run) -> Ended {
             }
             if holds_handle(&success.outputs.to_json()) {
                 terminal::note(
-                    "a handle ends with this process; from the command line, save in the same call and go on by id",
+                    "a handle ends with this process, unless the program has a shared store; save in the same call and go on by id",
                 );
             }
         }
         Err(failure) => {
             if !run.json {
-                failure.outputs().map(|outputs| print_outputs(&outputs.to_value())).transpose()?;
+                if let Some(outputs) = failure.outputs() {
+                    print_outputs(&outputs.to_value())?;
+                }
                 terminal::error(&failure.to_string());
             }
             match failure.code() {
@@ -54,36 +61,55 @@ fn holds_handle(json: &str) -> bool {
 }
 
 async fn call(program: &Program, registry: &Registry, run: &Run) -> CallResult {
-    // A caller who will be turned away has no input read; the gate does the turning away.
-    let tool = registry.describe(&program.caller, &run.id).await.ok();
-    let arguments = tool.as_ref().map(|tool| {
-        input::arguments(
-            &[&*run.input, &run.bare_input].concat(),
-            tool,
-            registry.limits().argument_bytes,
-        )
-    });
-    let arguments = arguments.transpose()?.unwrap_or_default();
-    let host = program.host(registry.clone()).timeout(run.timeout.map(Duration::from_secs));
-    let mut invocation =
-        Invocation::new(Arc::new(host), program.caller.clone(), run.id.clone(), arguments.into());
-    invocation.idempotency_key.clone_from(&run.idempotency_key);
-    invocation.confirmation =
-        if run.yes { Confirmation::Given } else { Confirmation::WantedIfDestructive };
-    let result = attend(invocation.clone()).await;
-    let needs_answer = result.as_ref().is_err_and(Failure::awaits_approval);
-    match tool.filter(|_| needs_answer && io::stdin().is_terminal()) {
-        Some(tool) if ask(&tool).await => {
-            attend(Invocation { confirmation: Confirmation::Given, ..invocation }).await
+    let host =
+        Arc::new(program.host(registry.clone()).timeout(run.timeout.map(Duration::from_secs)));
+    // A caller who is turned away has no input read.
+    let tool = host.screen(&program.caller, &run.id).await?;
+    let inputs = [&*run.input, &run.bare_input].concat();
+    let arguments = input::arguments(&inputs, &tool, registry.limits().argument_bytes)?;
+    let mut call = Invocation::new(
+        host,
+        program.caller.clone(),
+        &run.id,
+        arguments.into(),
+        AuditAction::Call,
+    )?;
+    call.idempotency_key.clone_from(&run.idempotency_key);
+    call.asks_before_destructive = true;
+    let mut answers = Answers::default();
+    if run.yes {
+        answers.approve_unseen();
+    }
+    let Ending::Result(result) = converse(&mut TerminalCall(call), answers).await;
+    result
+}
+
+struct TerminalCall(Invocation);
+
+impl Conversation for TerminalCall {
+    type Later = Infallible;
+
+    fn send(&mut self, answers: &Answers) -> impl Future<Output = CallResult> + Send {
+        attend(self.0.clone(), answers.clone())
+    }
+
+    async fn ask(&mut self, question: &Question) -> Reply<Infallible> {
+        match question {
+            Question::Approval(approval) if io::stdin().is_terminal() => {
+                if is_approved(approval).await { Reply::Yes } else { Reply::No }
+            }
+            _ => Reply::Unanswered("there is no terminal to ask on"),
         }
-        Some(_) => Err(Failure::new(Code::NeedsConfirmation, "the call was not confirmed")),
-        None => result,
     }
 }
 
-async fn ask(tool: &Definition) -> bool {
+async fn is_approved(Approval { tool, lines, .. }: &Approval) -> bool {
     let nature = if tool.destructive { "is destructive" } else { "needs confirmation" };
-    let _ = write!(io::stderr(), "`{}` {nature}. Run it? [y/N] ", tool.id);
+    let mut prompt = format!("`{}` {nature}.\n", tool.id);
+    for line in lines {
+        prompt.extend(["  ", line, "\n"]);
+    }
+    let _ = write!(io::stderr(), "{prompt}Run it? [y/N] ");
     let line = tokio::task::spawn_blocking(|| io::stdin().lines().next());
     tokio::select! {
         line = line => matches!(line, Ok(Some(Ok(answer))) if matches!(&*answer.trim().to_lowercase(), "y" | "yes")),
@@ -92,18 +118,18 @@ async fn ask(tool: &Definition) -> bool {
 }
 
 /// Runs the call with a progress bar. Ctrl-C cancels it, and a second one stops waiting for it.
-async fn attend(mut invocation: Invocation) -> CallResult {
+async fn attend(mut invocation: Invocation, answers: Answers) -> CallResult {
     let bar = ProgressBar::no_length();
     let shown = bar.clone();
     invocation.on_progress = Some(Arc::new(move |progress| show(&shown, progress)));
     let cancellation = invocation.cancellation.clone();
-    let mut call = pin!(invocation.run());
+    let mut call = pin!(invocation.send(answers));
     let result = loop {
         tokio::select! {
             biased;
             Ok(()) = tokio::signal::ctrl_c() => {
                 if cancellation.is_cancelled() {
-                    break Err(Failure::new(Code::Cancelled, "stopped while the tool was still running").with_started(true));
+                    break Err(after_start(Failure::new(Code::Cancelled, "stopped while the tool was still running")));
                 }
                 cancellation.cancel();
             }
@@ -114,22 +140,30 @@ async fn attend(mut invocation: Invocation) -> CallResult {
     result
 }
 
-fn show(bar: &ProgressBar, Progress { done, total, message }: Progress) {
+fn show(bar: &ProgressBar, Progress { done, total, message, .. }: Progress) {
     if bar.is_hidden() {
         return;
     }
     if bar.length() != total || bar.position() == 0 {
         let template =
             if total.is_some() { "{bar:30} {pos}/{len} {msg}" } else { "{spinner} {pos} {msg}" };
-        ProgressStyle::with_template(template).into_iter().for_each(|style| bar.set_style(style));
-        total.into_iter().for_each(|total| bar.set_length(total));
+        if let Ok(style) = ProgressStyle::with_template(template) {
+            bar.set_style(style);
+        }
+        if let Some(total) = total {
+            bar.set_length(total);
+        }
     }
     bar.set_position(done);
-    message.into_iter().for_each(|message| bar.set_message(terminal::inert(&message).into_owned()));
+    if let Some(message) = message {
+        bar.set_message(terminal::inert(&message).into_owned());
+    }
 }
 
 fn print_success(success: &Success) -> Result<(), Stop> {
-    success.message.iter().try_for_each(|message| terminal::print_data(message))?;
+    if let Some(message) = &success.message {
+        terminal::print_data(message)?;
+    }
     let Some(blocks) = success.content() else { return print_outputs(&success.outputs.to_value()) };
     blocks.iter().try_for_each(|block| match (block.as_text(), block) {
         (Some(text), _) => terminal::print_data(&text),
@@ -139,7 +173,7 @@ fn print_success(success: &Success) -> Result<(), Stop> {
             | Block::Audio { mime_type, .. }
             | Block::File { mime_type, .. },
         ) => terminal::print_data(&format!("[{mime_type}; `--json` gives its bytes in Base64]")),
-        (None, Block::Text { .. }) => Ok(()),
+        (None, _) => Ok(()),
     })
 }
 

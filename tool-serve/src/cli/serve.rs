@@ -9,9 +9,10 @@ use clap::builder::UnknownArgumentValueParser;
 use serde_json::json;
 use tokio::net::TcpListener;
 
+use super::exit::{Ended, Exit, Stop};
 use super::hosting::{Hosting, stop_signal};
 use super::program::Program;
-use super::{Ended, Exit, Stop, terminal};
+use super::terminal;
 use crate::http::{Server, Token};
 
 #[derive(Args, Debug)]
@@ -98,30 +99,39 @@ pub(super) async fn serve(mut program: Program, flags: Serve) -> Ended {
 
 async fn server(program: &mut Program, flags: &Serve, address: SocketAddr) -> Result<Server, Stop> {
     #[cfg(feature = "redis")]
-    let redis = flags
-        .redis
-        .as_ref()
-        .map(|url| crate::http::Redis::new(url, &program.app.name))
-        .transpose()
-        .context("`--redis`")?;
+    let redis = match &flags.redis {
+        Some(url) => Some(crate::http::Redis::new(url, &program.app.name).context("`--redis`")?),
+        None => None,
+    };
     #[cfg(feature = "redis")]
-    program.change_registry(|registry| {
-        redis.clone().into_iter().fold(registry, tool_core::RegistryBuilder::store)
-    });
-    let server = Server::new(flags.hosting.host(program).await?);
-    let server = program.policy().cloned().into_iter().fold(server, Server::policy);
-    let server = flags.allow_host.iter().fold(server, Server::allow_host);
-    let server = flags.allow_origin.iter().fold(server, Server::allow_origin);
+    if let Some(redis) = redis.clone() {
+        program.change_registry(|registry| registry.store(redis));
+    }
     let identify = program.app.identify.clone();
-    let server =
-        server.rate_limit(flags.rate_limit).read_timeout(Duration::from_secs(flags.read_timeout));
-    let server = server.identify(move |account| identify(account));
+    let mut server = Server::new(flags.hosting.host(program).await?)
+        .rate_limit(flags.rate_limit)
+        .read_timeout(Duration::from_secs(flags.read_timeout))
+        .identify(move |account| identify(account));
+    if let Some(policy) = program.policy() {
+        server = server.policy(policy.clone());
+    }
+    for host in &flags.allow_host {
+        server = server.allow_host(host);
+    }
+    for origin in &flags.allow_origin {
+        server = server.allow_origin(origin);
+    }
     #[cfg(feature = "redis")]
-    let server = redis.into_iter().fold(server, Server::redis);
+    if let Some(redis) = redis {
+        server = server.redis(redis);
+    }
     #[cfg(feature = "jwt")]
-    let server = flags.jwt.apply(server, program)?;
-    let server =
-        program.app.server.take().into_iter().fold(server, |server, change| change(server));
+    {
+        server = flags.jwt.apply(server, program)?;
+    }
+    if let Some(change) = program.app.server.take() {
+        server = change(server);
+    }
     if !program.options.names_a_caller() {
         return Ok(server);
     }
@@ -145,7 +155,9 @@ pub struct Mint {
 }
 
 pub(super) fn token(program: &Program, mint: &Mint) -> Ended {
-    program.policy().map(|policy| policy.account(&mint.name)).transpose()?;
+    if let Some(policy) = program.policy() {
+        policy.account(&mint.name)?;
+    }
     let Token { secret, hash } = Token::mint();
     if mint.json {
         terminal::print_json(&json!({"account": mint.name, "token": secret, "hash": hash}))?;

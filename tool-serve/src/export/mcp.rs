@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use tool_core::Definition;
 
-use crate::host::Host;
+use crate::call::host::Host;
 
 /// One entry of `tools/list`.
 pub fn mcp_tool(host: &Host, tool: &Definition) -> Value {

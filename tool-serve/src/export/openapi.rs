@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 use tool_core::{Code, Definition};
 
-use crate::host::Host;
+use crate::call::host::Host;
 
 /// Each status that a call can fail with, and what it means.
 const FAILURES: [(u16, &str); 14] = [
@@ -28,7 +28,7 @@ const FAILURES: [(u16, &str); 14] = [
 pub(crate) fn status_of(code: Code) -> u16 {
     match code {
         Code::MalformedJson => 400,
-        Code::Denied => 403,
+        Code::Denied | Code::Declined => 403,
         Code::UnknownTool | Code::NotFound => 404,
         Code::Conflict => 409,
         Code::TooLarge => 413,
@@ -124,13 +124,12 @@ fn description(tool: &Definition, name: &str) -> Value {
 
 /// In this document `#` is the document, and generators know only whole components as targets.
 fn add_component(schemas: &mut Map<String, Value>, name: String, mut schema: Value) {
-    tool_core::map_references(
-        &mut schema,
-        &mut |reference| match reference.strip_prefix("#/$defs/") {
-            Some(definition) => format!("#/components/schemas/{name}.{definition}"),
-            None => format!("#/components/schemas/{name}{}", &reference[1..]),
-        },
-    );
+    tool_core::server::map_references(&mut schema, &mut |reference| match reference
+        .strip_prefix("#/$defs/")
+    {
+        Some(definition) => format!("#/components/schemas/{name}.{definition}"),
+        None => format!("#/components/schemas/{name}{}", &reference[1..]),
+    });
     if let Some(Value::Object(definitions)) =
         schema.as_object_mut().and_then(|root| root.shift_remove("$defs"))
     {
@@ -149,6 +148,16 @@ fn failure_schema() -> Value {
         "properties": {"path": {"type": "string", "description": "A JSON Pointer."}, "message": {"type": "string"}},
         "required": ["path", "message"],
     });
+    let question = json!({
+        "type": "object",
+        "description": "What a person must answer before the call can go on.",
+        "properties": {
+            "kind": {"type": "string", "examples": ["approval"]},
+            "tool": {"type": "string"},
+            "lines": {"type": "array", "items": {"type": "string"}, "description": "What to show them."},
+        },
+        "required": ["kind", "tool", "lines"],
+    });
     json!({
         "type": "object",
         "properties": {
@@ -160,6 +169,7 @@ fn failure_schema() -> Value {
             "started": {"type": "boolean", "description": "Whether the tool had started, and so may have taken effect."},
             "reference": {"type": "string", "description": "Finds an internal error in the server's log."},
             "retry_after_ms": {"type": "integer"},
+            "question": question,
             "outputs": {"type": "object", "additionalProperties": true},
         },
         "required": ["success", "category", "code", "message", "violations", "started"],

@@ -12,7 +12,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tool_core::{Code, Failure};
 
 use super::reply::Refusal;
-use crate::host::busy;
+use crate::call::host::busy;
 
 /// All large bodies together, while they are read and while their calls run.
 const BUDGET_BYTES: usize = 256 << 20;

@@ -1,6 +1,6 @@
 //! `Host` and `Origin`, which keep other sites' web pages away from a local server.
 
-use axum::extract::{Request, State};
+use axum::extract::Request;
 use axum::http::header::{HOST, ORIGIN};
 use axum::http::uri::Authority;
 use axum::http::{HeaderValue, StatusCode};
@@ -8,7 +8,6 @@ use tool_core::{Code, Failure};
 use tower_http::cors::{AllowHeaders, AllowMethods, Any, CorsLayer};
 
 use super::reply::Refusal;
-use super::server::Shared;
 
 const LOOPBACK: [&str; 3] = ["127.0.0.1", "localhost", "[::1]"];
 
@@ -42,25 +41,24 @@ impl Allowed {
         authority.is_some_and(|authority| authority.eq_ignore_ascii_case(host))
             || self.origins.iter().any(|allowed| allowed.eq_ignore_ascii_case(origin))
     }
-}
 
-pub(super) async fn check(State(server): Shared, request: Request) -> Result<Request, Refusal> {
-    let request = request.map(super::linger::lingering);
-    let refusal = |what: &str, setting: &str| {
-        let message = format!(
-            "this {what} is not allowed; name it with `--allow-{setting}`, or `Server::allow_{setting}`"
-        );
-        Refusal::new(StatusCode::FORBIDDEN, Failure::new(Code::Denied, message))
-    };
-    let host = request.headers().get(HOST).map(|host| host.to_str().unwrap_or(""));
-    let host = host.or(request.uri().authority().map(Authority::as_str)).unwrap_or("");
-    if !server.allowed.has_host(host) {
-        return Err(refusal("Host", "host"));
+    pub(super) fn check(&self, request: &Request) -> Result<(), Refusal> {
+        let refusal = |what: &str, setting: &str| {
+            let message = format!(
+                "this {what} is not allowed; name it with `--allow-{setting}`, or `Server::allow_{setting}`"
+            );
+            Refusal::new(StatusCode::FORBIDDEN, Failure::new(Code::Denied, message))
+        };
+        let host = request.headers().get(HOST).map(|host| host.to_str().unwrap_or(""));
+        let host = host.or(request.uri().authority().map(Authority::as_str)).unwrap_or("");
+        if !self.has_host(host) {
+            return Err(refusal("Host", "host"));
+        }
+        let is_allowed =
+            |origin: &HeaderValue| self.has_origin(origin.to_str().unwrap_or(""), host);
+        if !request.headers().get_all(ORIGIN).iter().all(is_allowed) {
+            return Err(refusal("Origin", "origin"));
+        }
+        Ok(())
     }
-    let is_allowed =
-        |origin: &HeaderValue| server.allowed.has_origin(origin.to_str().unwrap_or(""), host);
-    if !request.headers().get_all(ORIGIN).iter().all(is_allowed) {
-        return Err(refusal("Origin", "origin"));
-    }
-    Ok(request)
 }

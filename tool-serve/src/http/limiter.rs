@@ -65,5 +65,5 @@ fn key(caller: &Account, request: &Parts) -> Key {
         IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
         address => address,
     });
-    (caller.key_or_shared(), address)
+    (tool_core::server::key_or_shared(caller), address)
 }

@@ -20,7 +20,9 @@
 mod api;
 mod auth;
 mod body;
+mod call;
 mod explorer;
+mod form;
 mod guard;
 mod limiter;
 mod linger;
@@ -31,13 +33,14 @@ mod mcp;
 mod redis;
 mod reply;
 mod server;
+mod site;
 
 pub use axum;
 
 pub use self::auth::{Authenticator, ProtectedResource, Token, bearer};
 #[cfg(feature = "jwt")]
 pub use self::auth::{Jwt, JwtKeys};
-pub use self::explorer::Form;
+pub use self::form::Form;
 #[cfg(feature = "redis")]
 pub use self::redis::Redis;
 pub use self::server::Server;

@@ -7,7 +7,7 @@ use redis::aio::{ConnectionManager, ConnectionManagerConfig};
 use redis::{Client, Script};
 use tool_core::{BoxFuture, Failure, Store, StoreKey, ToolError};
 
-use crate::store::unreachable_store;
+use crate::call::store::unreachable_store;
 
 const TIMEOUT: Duration = Duration::from_secs(2);
 

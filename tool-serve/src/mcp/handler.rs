@@ -7,25 +7,25 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use bytes::Bytes;
 use rmcp::model::{
     CacheScope, CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult,
-    PaginatedRequestParams, ProgressNotificationParam, ProgressToken, ServerCapabilities,
-    ServerConfig, Tool,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use tool_core::{Account, BoxFuture, CallResult, Code, Failure, Progress};
+use tool_core::server::list_page;
+use tool_core::{Account, AuditAction, Failure};
 
-use super::confirm::{self, Asked};
-use super::encode::Structure;
-use super::envelope::Lifted;
+use super::conversation;
+use super::elicitation::Answer;
 use super::results;
-use crate::host::Host;
-use crate::invocation::{Confirmation, Invocation};
-use crate::progress::{Update, Watched};
+use super::shortcuts::encode::Structure;
+use super::shortcuts::envelope::Lifted;
+use crate::call::host::Host;
+use crate::call::invocation::Invocation;
 
 const PAGE_SIZE: usize = 1000;
 const IDEMPOTENCY_KEY: &str = "tool-core/idempotency-key";
 
-pub(super) type Context = RequestContext<RoleServer>;
+type Context = RequestContext<RoleServer>;
 
 /// An rmcp server of a registry's tools.
 #[derive(Clone, Debug)]
@@ -59,7 +59,7 @@ impl Handler {
             })
         };
         let after = cursor.map(last_id).transpose()?;
-        let mut listed = registry.list_page(&caller, after.as_deref(), PAGE_SIZE + 1).await;
+        let mut listed = list_page(registry, &caller, after.as_deref(), PAGE_SIZE + 1).await;
         let next_cursor =
             (listed.len() > PAGE_SIZE).then(|| URL_SAFE_NO_PAD.encode(&listed[PAGE_SIZE - 1].id));
         listed.truncate(PAGE_SIZE);
@@ -71,28 +71,34 @@ impl Handler {
         Ok(page)
     }
 
-    fn invocation(
+    fn start(
         &self,
-        call: &mut CallToolRequestParams,
+        tool: &str,
+        arguments: Bytes,
         context: &Context,
-    ) -> Result<Invocation, ErrorData> {
-        let ambiguous = || {
-            ErrorData::invalid_request(
-                "the request gives a key twice, or is not plain JSON-RPC",
-                None,
-            )
-        };
-        let arguments = match (attached(context), call.arguments.take()) {
-            (Some(Lifted(arguments)), _) => arguments.clone().ok_or_else(ambiguous)?,
-            (None, Some(decoded)) => serde_json::Value::from(decoded).to_string().into(),
-            (None, None) => Bytes::new(),
-        };
-        let tool = std::mem::take(&mut call.name).into_owned();
-        let mut invocation =
-            Invocation::new(self.host.clone(), self.caller(context), tool, arguments);
-        invocation.idempotency_key =
+    ) -> Result<Invocation, Failure> {
+        let mut call = Invocation::new(
+            self.host.clone(),
+            self.caller(context),
+            tool,
+            arguments,
+            AuditAction::Call,
+        )?;
+        call.idempotency_key =
             context.meta.get(IDEMPOTENCY_KEY).and_then(|key| key.as_str()).map(str::to_owned);
-        Ok(invocation)
+        Ok(call)
+    }
+}
+
+/// The arguments as text: as our transports carry them beside the request, or else as rmcp read them.
+fn take_arguments(call: &mut CallToolRequestParams, context: &Context) -> Result<Bytes, ErrorData> {
+    let ambiguous = || {
+        ErrorData::invalid_request("the request gives a key twice, or is not plain JSON-RPC", None)
+    };
+    match (attached(context), call.arguments.take()) {
+        (Some(Lifted(arguments)), _) => arguments.clone().ok_or_else(ambiguous),
+        (None, Some(decoded)) => Ok(serde_json::Value::from(decoded).to_string().into()),
+        (None, None) => Ok(Bytes::new()),
     }
 }
 
@@ -109,7 +115,10 @@ impl ServerHandler for Handler {
         let Host { name, version, description, .. } = &*self.host;
         let info = ServerConfig::new(ServerCapabilities::builder().enable_tools().build());
         let info = info.with_server_info(Implementation::new(name, version));
-        description.iter().fold(info, ServerConfig::with_instructions)
+        match description {
+            Some(description) => info.with_instructions(description),
+            None => info,
+        }
     }
 
     /// rmcp asks on every call over HTTP, and only to check `Mcp-Param-*` headers.
@@ -136,75 +145,15 @@ impl ServerHandler for Handler {
         mut params: CallToolRequestParams,
         context: Context,
     ) -> impl Future<Output = Result<CallToolResponse, ErrorData>> + Send {
-        let (call, answer) =
-            (self.invocation(&mut params, &context), confirm::Answer::in_call(params));
+        let arguments = take_arguments(&mut params, &context);
+        let tool = std::mem::take(&mut params.name);
+        let answer = Answer::in_call(params);
         Box::pin(async move {
-            let (mut call, structure) =
-                (call?, attached(&context).copied().unwrap_or(Structure::Whole));
-            if let Some(answer) = answer {
-                match Box::pin(answer.take(&call)).await? {
-                    Ok(confirmation) => call.confirmation = confirmation,
-                    Err(failure) => return results::response(Err(failure), structure),
-                }
-            }
-            let mut rising = Rising::default();
-            loop {
-                let need = match attend(&call, &context, &mut rising).await {
-                    Err(need)
-                        if need.awaits_approval() && call.confirmation != Confirmation::Given =>
-                    {
-                        need
-                    }
-                    result => return results::response(result, structure),
-                };
-                match Box::pin(confirm::ask(&call, &need, &context)).await {
-                    Asked::Yes => call.confirmation = Confirmation::Given,
-                    Asked::No(failure) => return results::response(Err(failure), structure),
-                    Asked::Later(question) => return Ok(question.into()),
-                }
+            let structure = attached(&context).copied().unwrap_or(Structure::Whole);
+            match self.start(&tool, arguments?, &context) {
+                Ok(call) => conversation::carry_out(call, answer, &context, structure).await,
+                Err(failure) => results::response(Err(failure), structure),
             }
         })
-    }
-}
-
-/// Runs the call until it ends or the client gives up.
-async fn attend(call: &Invocation, context: &Context, rising: &mut Rising) -> CallResult {
-    let running: BoxFuture<'_, _> = match context.meta.get_progress_token() {
-        Some(token) => Box::pin(report(Watched::start(call.clone()), token, context, rising)),
-        None => Box::pin(call.clone().run()),
-    };
-    tokio::select! {
-        biased;
-        result = running => result,
-        () = context.ct.cancelled() => Err(Failure::new(Code::Cancelled, "the call was cancelled").with_started(true)),
-    }
-}
-
-async fn report(
-    mut watched: Watched,
-    token: ProgressToken,
-    context: &Context,
-    rising: &mut Rising,
-) -> CallResult {
-    loop {
-        let Progress { done, total, message } = match watched.next().await {
-            Update::Progress(progress) => progress,
-            Update::Ended(result) => return result,
-        };
-        let mut notice = ProgressNotificationParam::new(token.clone(), rising.past(done));
-        (notice.total, notice.message) = (total.map(|total| total as f64), message);
-        // A client that has gone cancels the call in its own way.
-        drop(context.peer.notify_progress(notice).await);
-    }
-}
-
-/// The protocol demands that progress rises with every notice, heartbeats included.
-#[derive(Default)]
-struct Rising(Option<f64>);
-
-impl Rising {
-    fn past(&mut self, done: u64) -> f64 {
-        let least = self.0.map_or(0.0, |last| (last + 1e-6).next_up());
-        *self.0.insert(least.max(done as f64))
     }
 }

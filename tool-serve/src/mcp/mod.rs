@@ -41,26 +41,19 @@
 //! }
 //! ```
 
-mod confirm;
-mod eager;
-mod encode;
-mod envelope;
+mod conversation;
+mod elicitation;
 mod handler;
 mod lines;
 mod results;
+pub(crate) mod shortcuts;
 mod stdio;
 mod streams;
-
-/// What another transport needs in order to carry calls as stdio does.
-#[cfg(feature = "http")]
-pub(crate) mod transport {
-    pub(crate) use super::encode::{Structure, encode};
-    pub(crate) use super::envelope::{Call, Lifted, MAX_ENVELOPE_BYTES, take_context};
-    pub(crate) use super::results::mirrors_headers;
-}
 
 pub use rmcp;
 
 pub use self::handler::Handler;
+#[cfg(feature = "http")]
+pub(crate) use self::results::mirrors_headers;
 pub use self::stdio::serve_lines;
 pub use self::streams::Stdio;

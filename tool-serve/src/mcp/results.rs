@@ -11,9 +11,9 @@ use rmcp::model::{
 use serde_json::{Value, json};
 use tool_core::{Block, CallResult, Code, Definition, Failure, Success};
 
-use super::encode::{SAME_AS_TEXT, Structure, TOOLS_AS_TEXT};
+use super::shortcuts::encode::{SAME_AS_TEXT, Structure, TOOLS_AS_TEXT};
+use crate::call::host::Host;
 use crate::export::{McpTool, mcp_tool};
-use crate::host::Host;
 
 const NOT_IN_A_NAME: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
 
@@ -121,5 +121,6 @@ fn block(block: Block) -> ContentBlock {
             };
             ContentBlock::resource(contents.with_mime_type(mime_type))
         }
+        other => ContentBlock::text(json!(other).to_string()),
     }
 }

@@ -16,11 +16,11 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tool_core::{BoxFuture, Limits};
 
-use super::Handler;
-use super::eager::Eager;
-use super::encode::{Structure, encode};
-use super::envelope::{Call, Lifted, MAX_ENVELOPE_BYTES, readable_id};
+use super::handler::Handler;
 use super::lines::{Line, Outbox, Reader};
+use super::shortcuts::eager::Eager;
+use super::shortcuts::encode::{Structure, encode};
+use super::shortcuts::envelope::{Call, Lifted, MAX_ENVELOPE_BYTES, readable_id};
 
 /// No more is read while this many requests, or this many bytes of them, are unanswered.
 const WINDOW: (usize, usize) = (256, 64 << 20);
@@ -52,7 +52,8 @@ pub async fn serve_lines(
     if let Some(handler) = (&mut server as &mut dyn Any).downcast_mut::<Handler>() {
         handler.listing = Structure::Marked;
     }
-    let (outbox, (server, eager)) = (Outbox::default(), Eager::pair(server));
+    let outbox = Outbox::default();
+    let (server, eager) = Eager::pair(server);
     let transport = Lines {
         eager,
         reader: Reader::new(input, limits.argument_bytes.saturating_add(MAX_ENVELOPE_BYTES)),

@@ -12,6 +12,12 @@ pub struct Stdio {
     pub output: Box<dyn AsyncWrite + Send + Unpin>,
 }
 
+impl std::fmt::Debug for Stdio {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Stdio").finish_non_exhaustive()
+    }
+}
+
 impl Stdio {
     /// Takes the streams. Call it inside a tokio runtime, before anything prints.
     ///

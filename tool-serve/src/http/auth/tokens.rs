@@ -2,6 +2,7 @@
 
 use axum::http::request::Parts;
 use sha2::{Digest, Sha256};
+use tool_core::server::account_with_token;
 use tool_core::{Account, Failure, Policy};
 use uuid::Uuid;
 
@@ -13,6 +14,13 @@ pub struct Token {
     pub secret: String,
     /// For the account's `tokens` in the policy.
     pub hash: String,
+}
+
+/// Leaves out the secret.
+impl std::fmt::Debug for Token {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Token").field("hash", &self.hash).finish_non_exhaustive()
+    }
 }
 
 impl Token {
@@ -40,6 +48,6 @@ impl Tokens {
 
 impl Authenticator for Tokens {
     async fn authenticate(&self, request: &Parts) -> Result<Option<Account>, Failure> {
-        Ok(bearer(request).and_then(|token| self.0.account_with_token(&hash(token))))
+        Ok(bearer(request).and_then(|token| account_with_token(&self.0, &hash(token))))
     }
 }

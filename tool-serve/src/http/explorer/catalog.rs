@@ -11,7 +11,7 @@ use tool_core::{Code, Failure, Listed, Operation};
 
 use super::{Frame, show};
 use crate::http::api::Filter;
-use crate::listing::summary;
+use crate::present::listing::summary;
 
 const PAGE_SIZE: usize = 200;
 
@@ -40,7 +40,7 @@ pub(super) async fn list(
     Query(filter): Query<Filter>,
     Query(Paging { from }): Query<Paging>,
 ) -> Response {
-    let all = frame.server.host.registry.list_async(&frame.caller).await;
+    let all = frame.site.host.registry.list_async(&frame.caller).await;
     let found = match filter.apply(all.clone()) {
         Ok(found) => found,
         Err(refusal) => return frame.refused(&refusal),
@@ -70,10 +70,10 @@ struct Access<'a> {
 }
 
 pub(super) async fn access(frame: Frame) -> Response {
-    match frame.server.policy.as_ref().filter(|_| frame.shows_roles()) {
+    match frame.site.policy.as_ref().filter(|_| frame.shows_roles()) {
         Some(policy) => show(&Access {
             frame: &frame,
-            table: AccessTable::new(&frame.server.host.registry, policy),
+            table: AccessTable::new(&frame.site.host.registry, policy),
         }),
         None => frame.refused(
             &Failure::new(Code::Denied, "only administrators see the table of roles").into(),

@@ -16,7 +16,7 @@ use axum::routing::get;
 use tool_core::{Account, Definition};
 
 use super::reply::{Refusal, typed};
-use super::server::Server;
+use super::site::Site;
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; media-src data:; \
     connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
@@ -33,20 +33,7 @@ const ASSETS: [(&str, &str, &str); 8] = [
     ("page.js", SCRIPT, include_str!("../../../assets/page.js")),
 ];
 
-/// A form that stands in for a generated one, where a tool names it in `forms(...)`.
-#[derive(Clone, Debug)]
-pub struct Form(&'static str);
-
-impl Form {
-    /// The application's own markup, shown as it is; scripts and inline styles do not run.
-    ///
-    /// Name each control after its input. In a `configure` form, a checkbox `lock:NAME` locks one.
-    pub fn html(markup: &'static str) -> Self {
-        Self(markup)
-    }
-}
-
-pub(super) fn routes() -> Router<Arc<Server>> {
+pub(super) fn routes() -> Router<Arc<Site>> {
     let pages = Router::new()
         .route("/", get(catalog::list))
         .route("/explorer/access", get(catalog::access))
@@ -58,7 +45,7 @@ pub(super) fn routes() -> Router<Arc<Server>> {
 
 /// What surrounds every page.
 struct Frame {
-    server: Arc<Server>,
+    site: Arc<Site>,
     caller: Account,
     /// Where the router is mounted.
     base: String,
@@ -66,13 +53,10 @@ struct Frame {
     origin: String,
 }
 
-impl FromRequestParts<Arc<Server>> for Frame {
+impl FromRequestParts<Arc<Site>> for Frame {
     type Rejection = Refusal;
 
-    async fn from_request_parts(
-        request: &mut Parts,
-        server: &Arc<Server>,
-    ) -> Result<Self, Refusal> {
+    async fn from_request_parts(request: &mut Parts, site: &Arc<Site>) -> Result<Self, Refusal> {
         let own = request.uri.path().trim_end_matches('/');
         let whole = request
             .extensions
@@ -81,8 +65,8 @@ impl FromRequestParts<Arc<Server>> for Frame {
         let header = |name: &str| request.headers.get(name).and_then(|value| value.to_str().ok());
         let scheme = if header("x-forwarded-proto") == Some("https") { "https" } else { "http" };
         Ok(Self {
-            server: server.clone(),
-            caller: server.callers.of(request).await?,
+            site: site.clone(),
+            caller: site.callers.of(request).await?,
             base: whole.strip_suffix(own).unwrap_or("").to_owned(),
             origin: format!("{scheme}://{}", header(HOST.as_str()).unwrap_or("localhost")),
         })
@@ -95,12 +79,12 @@ impl Frame {
     }
 
     fn shows_roles(&self) -> bool {
-        self.caller.is_administrator() && self.server.policy.is_some()
+        self.caller.is_administrator() && self.site.policy.is_some()
     }
 
     /// `None` leaves the operation's icon.
     fn icon(&self, tool: &Definition) -> Option<String> {
-        self.server.host.icons.data_uri(tool.icon.as_ref()?)
+        self.site.host.icons.data_uri(tool.icon.as_ref()?)
     }
 
     fn refused(&self, refusal: &Refusal) -> Response {

@@ -5,12 +5,13 @@ use axum::extract::Path;
 use axum::response::Response;
 use serde_json::{Map, Value, json};
 use tool_core::providers::Provider;
+use tool_core::server::demands_approval;
 use tool_core::{Definition, Listed};
 
 use super::{Frame, show};
 use crate::export::{mcp_tool, openapi};
-use crate::schema_table::{Row, rows};
-use crate::shell::quote;
+use crate::present::schema_table::{Row, rows};
+use crate::present::shell::quote;
 
 #[derive(Template)]
 #[template(path = "tool.html")]
@@ -27,21 +28,23 @@ struct Page<'a> {
 impl Page<'_> {
     /// A form that nobody has provided leaves the generated one.
     fn own_form(&self, purpose: &str) -> Option<&'static str> {
-        Some(self.frame.server.forms.get(self.tool.forms.get(purpose)?)?.0)
+        Some(self.frame.site.forms.get(self.tool.forms.get(purpose)?)?.0)
     }
 }
 
 pub(super) async fn page(frame: Frame, Path(id): Path<String>) -> Response {
-    let tool = match frame.server.described(&frame.caller, &id).await {
+    let tool = match frame.site.described(&frame.caller, &id).await {
         Ok(tool) => tool,
         Err(refusal) => return frame.refused(&refusal),
     };
     let settings = json!({
         "url": format!("{}/tools/{}", frame.base, tool.id),
-        "asksFirst": tool.destructive || tool.confirm,
+        // Where the server asks, the page waits for its question, which shows the arguments.
+        "asksFirst": tool.destructive && !demands_approval(&frame.site.host.registry, &tool.id),
         "returnsContent": tool.returns_content,
         "schema": tool.input_schema,
         "refined": tool.refined,
+        "refinedBy": refined_by(&tool),
     });
     show(&Page {
         frame: &frame,
@@ -53,8 +56,19 @@ pub(super) async fn page(frame: Frame, Path(id): Path<String>) -> Response {
     })
 }
 
+/// The inputs that can change the refined schema: those that a refiner reads, and those that a rule
+/// may read, since nothing is refined until every rule allows.
+fn refined_by(tool: &Definition) -> Vec<&String> {
+    let matters = |name: &&String| {
+        tool.access.rule.is_some()
+            || tool.access.entities.iter().any(|rule| rule.input == **name)
+            || tool.refined.values().flatten().any(|dependency| dependency == *name)
+    };
+    tool.inputs().map(|(name, _)| name).filter(matters).collect()
+}
+
 fn dialects(frame: &Frame, tool: &Definition) -> Vec<(String, String)> {
-    let host = &frame.server.host;
+    let host = &frame.site.host;
     let mut all = vec![
         ("catalog".to_owned(), json!(tool)),
         ("mcp".into(), mcp_tool(host, tool)),
@@ -72,14 +86,14 @@ fn commands(frame: &Frame, tool: &Definition) -> [(&'static str, String); 2] {
     let arguments = quote(&sample(&tool.input_schema).to_string());
     let url = quote(&format!("{}{}/tools/{}", frame.origin, frame.base, tool.id));
     let is_signed_in = !frame.caller.is_anonymous();
-    let token = if is_signed_in && frame.server.callers.has_authenticator() {
+    let token = if is_signed_in && frame.site.callers.has_authenticator() {
         " -H \"Authorization: Bearer $TOKEN\""
     } else {
         ""
     };
     let account =
         frame.caller.name().map(|name| format!(" --as {}", quote(name))).unwrap_or_default();
-    let (program, id) = (quote(&frame.server.host.name), quote(&tool.id));
+    let (program, id) = (quote(&frame.site.host.name), quote(&tool.id));
     [
         ("curl", format!("curl {url}{token} -H 'Content-Type: application/json' -d {arguments}")),
         ("Command line", format!("{program} run {id}{account} --input {arguments}")),

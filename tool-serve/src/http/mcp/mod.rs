@@ -1,6 +1,5 @@
 //! `/mcp`: what a request passes before rmcp's service has it.
 
-mod direct;
 mod sessions;
 
 use std::sync::Arc;
@@ -15,15 +14,15 @@ use axum::routing::{MethodRouter, any};
 use bytes::Bytes;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use tool_core::server::{key_or_shared, store};
 use tool_core::{Account, Code, Failure};
 
-use self::direct::{Direct, is_mirrored};
 use self::sessions::{OWNER, Sessions};
-use super::api::Caller;
-use super::reply::Reply;
-use super::server::{Server, Shared};
-use crate::mcp::Handler;
-use crate::mcp::transport::{Call, Lifted, MAX_ENVELOPE_BYTES, mirrors_headers};
+use super::reply::{Reply, typed};
+use super::site::{Caller, Shared, Site};
+use crate::mcp::shortcuts::direct::{Direct, is_mirrored};
+use crate::mcp::shortcuts::envelope::{Call, Lifted, MAX_ENVELOPE_BYTES};
+use crate::mcp::{Handler, mirrors_headers};
 
 const SESSION: &str = "mcp-session-id";
 
@@ -33,30 +32,29 @@ struct Endpoint {
     sessions: Arc<Sessions>,
 }
 
-pub(super) fn route(server: &Server) -> MethodRouter<Arc<Server>> {
-    let sessions =
-        Arc::new(Sessions::new(server.host.registry.store().clone(), server.max_sessions));
+pub(super) fn route(site: &Site) -> MethodRouter<Arc<Site>> {
+    let sessions = Arc::new(Sessions::new(store(&site.host.registry).clone(), site.max_sessions));
     // The guard has checked the host, and the body is limited as it is read.
     let config = StreamableHttpServerConfig::default()
         .disable_allowed_hosts()
         .with_max_request_body_bytes(usize::MAX);
     let mut config = config.with_json_response(true);
     config.session_store = Some(sessions.clone());
-    let handler = Handler::new(Arc::unwrap_or_clone(server.host.clone()), Account::anonymous());
+    let handler = Handler::new(Arc::unwrap_or_clone(site.host.clone()), Account::anonymous());
     let direct = Direct::new(handler.clone());
     let service =
         StreamableHttpService::new(move || Ok(handler.clone()), sessions.live.clone(), config);
     let endpoint = Arc::new(Endpoint { direct, service, sessions });
-    any(async move |State(server): Shared, Caller(caller): Caller, request: Request| {
-        endpoint.handle(&server, caller, request).await
+    any(async move |State(site): Shared, Caller(caller): Caller, request: Request| {
+        endpoint.handle(&site, caller, request).await
     })
 }
 
 impl Endpoint {
-    async fn handle(&self, server: &Server, caller: Account, request: Request) -> Reply {
+    async fn handle(&self, site: &Site, caller: Account, request: Request) -> Reply {
         let (request, body) = request.into_parts();
-        if caller.is_anonymous() && server.callers.resource.is_some() {
-            return Err(server.callers.refusal(
+        if caller.is_anonymous() && site.callers.resource.is_some() {
+            return Err(site.callers.refusal(
                 Failure::new(Code::Denied, "sign in first"),
                 &caller,
                 None,
@@ -66,8 +64,8 @@ impl Endpoint {
         if request.method == Method::GET && !request.headers.contains_key("last-event-id") {
             return Ok((StatusCode::METHOD_NOT_ALLOWED, [(ALLOW, "POST, DELETE")]).into_response());
         }
-        let limit = server.host.registry.limits().argument_bytes.saturating_add(MAX_ENVELOPE_BYTES);
-        let mut message = server.bodies.json(&request.headers, body, limit).await?;
+        let limit = site.host.registry.limits().argument_bytes.saturating_add(MAX_ENVELOPE_BYTES);
+        let mut message = site.bodies.json(&request.headers, body, limit).await?;
         let call = Call::read(&message);
         let span = call.as_ref().map_or(0..0, |call| call.arguments_in(&message));
         if message.len() - span.len() > MAX_ENVELOPE_BYTES {
@@ -78,13 +76,14 @@ impl Endpoint {
         }
         let lifted = Lifted(call.is_some().then(|| message.slice(span.clone())));
         if let Some(call) = call {
-            server.limiter.count(&caller, &request).await?;
-            let tool = server.host.registry.definition(call.tool());
+            site.limiter.count(&caller, &request).await?;
+            let tool = site.host.registry.definition(call.tool());
             // rmcp holds `Mcp-Param-*` headers against the arguments, so it must see those that have any.
             let keeps_arguments = tool.is_some_and(|tool| mirrors_headers(&tool.input_schema));
             // A denied caller gets no word of those, and a client asks for more scopes only on a status.
-            if keeps_arguments || server.callers.missing_scopes(&caller, tool).is_some() {
-                Box::pin(server.described(&caller, call.tool())).await?;
+            if keeps_arguments || site.callers.missing_scopes(&caller, tool).is_some() {
+                let screened = Box::pin(site.host.screen(&caller, call.tool())).await;
+                screened.map_err(|failure| site.refusal(failure, &caller, call.tool()))?;
             }
             let is_plain = tool.is_some()
                 && !keeps_arguments
@@ -96,7 +95,7 @@ impl Endpoint {
             if let Some(answer) =
                 accepted.map(|(call, context)| Box::pin(self.direct.answer(call, context)))
             {
-                return Ok(answer.await?);
+                return Ok(typed("application/json", answer.await?));
             }
             if !(keeps_arguments || span.is_empty()) {
                 message = [&message[..span.start], b"{}", &message[span.end..]].concat().into();
@@ -104,8 +103,8 @@ impl Endpoint {
         }
         Box::pin(
             OWNER.scope(
-                caller.key_or_shared(),
-                self.pass_on(server, caller, request, message, lifted),
+                key_or_shared(&caller),
+                self.pass_on(site, caller, request, message, lifted),
             ),
         )
         .await
@@ -114,7 +113,7 @@ impl Endpoint {
     /// Checks the session, and hands rmcp the message with the caller and the arguments beside it.
     async fn pass_on(
         &self,
-        server: &Server,
+        site: &Site,
         caller: Account,
         mut request: Parts,
         message: Bytes,
@@ -137,7 +136,7 @@ impl Endpoint {
                 // A session that has not been checked must not reach rmcp.
                 request.headers.remove(SESSION);
                 if lifted.0.is_none() && may_initialize(&message) {
-                    server.limiter.count(&caller, &request).await?;
+                    site.limiter.count(&caller, &request).await?;
                     self.sessions.make_room().await?;
                 }
             }

@@ -13,8 +13,8 @@ use rmcp::transport::streamable_http_server::session::{
 };
 use tool_core::{Failure, Store, StoreKey};
 
-use crate::host::busy;
-use crate::store::unreachable_store;
+use crate::call::host::busy;
+use crate::call::store::unreachable_store;
 
 const LIFETIME: Duration = Duration::from_secs(24 * 3600);
 

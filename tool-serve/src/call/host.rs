@@ -1,0 +1,105 @@
+//! What every way in shares.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tool_core::server::{longest_call, screen};
+use tool_core::{Account, Code, Failure, Listed, Registry};
+
+use crate::present::icons::Icons;
+
+/// A little under the 512 threads of tokio's blocking pool, so that no plain `fn` waits for one.
+const CALLS_IN_FLIGHT: u32 = 500;
+
+/// A registry or view, and how it is offered.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Host {
+    pub(crate) registry: Registry,
+    pub(crate) name: String,
+    pub(crate) version: String,
+    pub(crate) description: Option<String>,
+    pub(crate) icons: Icons,
+    pub(crate) exact: bool,
+    pub(crate) timeout: Option<Duration>,
+    places: Arc<Semaphore>,
+    place_count: u32,
+}
+
+impl Host {
+    /// Offers a registry with conversion on and a deadline of 60 seconds for each call.
+    pub fn new(registry: Registry) -> Self {
+        Self {
+            registry,
+            name: "tools".into(),
+            version: "0.0.0".into(),
+            description: None,
+            icons: Icons::default(),
+            exact: false,
+            timeout: Some(Duration::from_secs(60)),
+            places: Arc::new(Semaphore::new(CALLS_IN_FLIGHT as usize)),
+            place_count: CALLS_IN_FLIGHT,
+        }
+    }
+
+    /// Names the service to clients.
+    pub fn named(self, name: impl Into<String>, version: impl Into<String>) -> Self {
+        Self { name: name.into(), version: version.into(), ..self }
+    }
+
+    /// Says what the service is for. Models read it as the server's instructions.
+    pub fn description(self, description: impl Into<String>) -> Self {
+        Self { description: Some(description.into()), ..self }
+    }
+
+    /// Provides the icon packs that tools refer to.
+    pub fn icons(self, icons: Icons) -> Self {
+        Self { icons, ..self }
+    }
+
+    /// Turns conversion of arguments off.
+    pub fn exact(self, exact: bool) -> Self {
+        Self { exact, ..self }
+    }
+
+    /// Sets the deadline of calls whose tool has no `timeout` of its own.
+    pub fn timeout(self, timeout: Option<Duration>) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// Limits the calls in flight, of all callers together. The default is 500.
+    pub fn max_in_flight(self, calls: u32) -> Self {
+        Self { places: Arc::new(Semaphore::new(calls as usize)), place_count: calls, ..self }
+    }
+
+    /// The tool that a call is for, if the caller may try it. A refusal is that of the call.
+    pub(crate) async fn screen(&self, caller: &Account, tool: &str) -> Result<Listed, Failure> {
+        screen(
+            self.registry.request(caller, tool, ()).timeout(self.timeout.unwrap_or(Duration::MAX)),
+        )
+        .await
+    }
+
+    /// A place among the calls in flight.
+    pub(crate) fn place(&self) -> Result<OwnedSemaphorePermit, Failure> {
+        self.places.clone().try_acquire_owned().map_err(|_| busy())
+    }
+
+    /// Waits until no call is in flight, abandoned ones included, or as long as a call may take.
+    pub(crate) async fn drained(&self) {
+        let longest = longest_call(&self.registry, self.timeout.unwrap_or(Duration::MAX));
+        drop(tokio::time::timeout(longest, self.places.acquire_many(self.place_count)).await);
+    }
+}
+
+pub(crate) fn busy() -> Failure {
+    Failure::new(Code::RetryLater, "the server is busy; try again shortly")
+        .with_retry_after(Duration::from_secs(1))
+}
+
+impl From<Registry> for Host {
+    fn from(registry: Registry) -> Self {
+        Self::new(registry)
+    }
+}

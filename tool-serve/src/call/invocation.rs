@@ -1,0 +1,211 @@
+//! One call on tokio: a plain `fn` goes to the blocking pool, and an abandoned call is cancelled.
+
+use std::pin::Pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::task::{Context, Poll, ready};
+use std::time::Instant;
+
+use bytes::Bytes;
+use serde_json::Value;
+use tokio::runtime::Handle;
+use tokio::sync::OwnedSemaphorePermit;
+use tokio::task::JoinHandle;
+use tool_core::server::{self, Answers, BlockingPool, Hosting, Target};
+use tool_core::{
+    Account, AuditAction, BoxFuture, CallResult, Cancellation, Code, Failure, Progress, Request,
+};
+
+use super::approval::ApprovalToken;
+use super::host::Host;
+
+/// A call as a client made it. It can be sent again, with the answer to a question.
+#[derive(Clone)]
+pub(crate) struct Invocation {
+    pub(crate) host: Arc<Host>,
+    pub(crate) account: Account,
+    target: Target,
+    arguments: Bytes,
+    pub(crate) asks_before_destructive: bool,
+    pub(crate) cancellation: Cancellation,
+    pub(crate) on_progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
+    pub(crate) idempotency_key: Option<String>,
+    /// The approval that the client has sent with it.
+    pub(crate) token: Option<Arc<ApprovalToken>>,
+}
+
+/// One sending of a call, with all that it owns so that it can move to another thread.
+struct Sending {
+    call: Invocation,
+    answers: Answers,
+    deadline: Option<Instant>,
+    flight: Arc<Flight>,
+    /// Set if it runs on the executor.
+    pool: Option<Arc<dyn BlockingPool>>,
+}
+
+/// A call's place among those in flight. It lasts until all its work has really ended, that of
+/// nested calls on other threads too.
+#[derive(Debug)]
+struct Flight {
+    _place: OwnedSemaphorePermit,
+    is_committing: AtomicBool,
+}
+
+impl BlockingPool for Flight {
+    fn spawn(self: Arc<Self>, work: BoxFuture<'static, ()>) {
+        on_blocking_pool(async move {
+            work.await;
+            drop(self);
+        });
+    }
+}
+
+fn on_blocking_pool<T: Send + 'static>(
+    work: impl Future<Output = T> + Send + 'static,
+) -> JoinHandle<T> {
+    let runtime = Handle::current();
+    // A blocking nested call waits inside one poll, so tokio's budget for a poll would never refill.
+    tokio::task::spawn_blocking(move || runtime.block_on(tokio::task::unconstrained(work)))
+}
+
+impl Sending {
+    fn request(&self) -> Request<'_> {
+        let call = &self.call;
+        let request = call.target.request(&call.account, &call.arguments);
+        let mut request = request.exact(call.host.exact).cancellation(call.cancellation.clone());
+        if let Some(deadline) = self.deadline {
+            request = request.deadline(deadline);
+        }
+        if let Some(listener) = call.on_progress.clone() {
+            request = request.on_progress(move |progress| listener(progress));
+        }
+        if let Some(key) = &call.idempotency_key {
+            request = request.idempotency_key(key);
+        }
+        let mut hosting = Hosting::default();
+        hosting.answers = Some(&self.answers);
+        hosting.asks_before_destructive = call.asks_before_destructive;
+        hosting.pool = self.pool.as_ref();
+        hosting.commit_flag = Some(&self.flight.is_committing);
+        server::hosted(request, hosting)
+    }
+}
+
+impl Invocation {
+    /// Fails, and audits that as `action`, if there is no such tool.
+    pub(crate) fn new(
+        host: Arc<Host>,
+        account: Account,
+        tool: &str,
+        arguments: Bytes,
+        action: AuditAction,
+    ) -> Result<Self, Failure> {
+        let request = host.registry.request(&account, tool, &*arguments).exact(host.exact);
+        Ok(Self {
+            target: Target::of(request, action)?,
+            host,
+            account,
+            arguments,
+            asks_before_destructive: false,
+            cancellation: Cancellation::new(),
+            on_progress: None,
+            idempotency_key: None,
+            token: None,
+        })
+    }
+
+    pub(crate) async fn send(self, answers: Answers) -> CallResult {
+        let token = self.token.clone();
+        let call = |sending: Sending| -> BoxFuture<'static, _> {
+            Box::pin(async move { sending.request().send_async().await })
+        };
+        let result = self.drive(answers, call).await;
+        // Whoever is told to try again should not have to ask their user again.
+        if let Some(token) = token
+            && result.as_ref().is_err_and(|failure| failure.code() == Code::RetryLater)
+        {
+            Box::pin(token.refund()).await;
+        }
+        result
+    }
+
+    pub(crate) async fn refined_schema(self) -> Result<Value, Failure> {
+        self.drive(Answers::default(), |sending| {
+            Box::pin(async move { sending.request().refined_schema().await })
+        })
+        .await
+    }
+
+    /// Runs some pass through the gate on the thread where this tool's code belongs.
+    async fn drive<T: Send + 'static>(
+        self,
+        answers: Answers,
+        pass: fn(Sending) -> BoxFuture<'static, Result<T, Failure>>,
+    ) -> Result<T, Failure> {
+        let flight = Arc::new(Flight { _place: self.host.place()?, is_committing: false.into() });
+        let timeout = self.target.timeout().or(self.host.timeout);
+        let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        let cancellation = self.cancellation.clone();
+        let work = if self.target.blocks() {
+            let sending =
+                Sending { call: self, answers, deadline, flight: flight.clone(), pool: None };
+            Box::pin(wait_for_thread(on_blocking_pool(pass(sending)), deadline, flight))
+        } else {
+            pass(Sending { call: self, answers, deadline, pool: Some(flight.clone()), flight })
+        };
+        Attended { work: Some(work), cancellation }.await
+    }
+}
+
+/// A thread cannot be stopped, so at the deadline it is left behind. When it ends, the gate rolls its
+/// resources back. Only a call that has begun to commit is waited for.
+async fn wait_for_thread<T>(
+    mut thread: JoinHandle<Result<T, Failure>>,
+    deadline: Option<Instant>,
+    flight: Arc<Flight>,
+) -> Result<T, Failure> {
+    let ended = match deadline {
+        None => thread.await,
+        Some(deadline) => match tokio::time::timeout_at(deadline.into(), &mut thread).await {
+            Ok(ended) => ended,
+            Err(_) if flight.is_committing.load(Ordering::SeqCst) => thread.await,
+            Err(_) => {
+                return Err(server::after_start(Failure::new(
+                    Code::Timeout,
+                    "the call took too long",
+                )));
+            }
+        },
+    };
+    ended.unwrap_or_else(|lost| Err(server::after_start(Failure::internal(lost))))
+}
+
+/// Work that, if nobody waits for it any more, is cancelled and left to wind up: dropping it would
+/// not let its resources finish.
+struct Attended<T: Send + 'static> {
+    work: Option<BoxFuture<'static, T>>,
+    cancellation: Cancellation,
+}
+
+impl<T: Send + 'static> Future for Attended<T> {
+    type Output = T;
+
+    fn poll(mut self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<T> {
+        let Some(work) = &mut self.work else { return Poll::Pending };
+        let output = ready!(work.as_mut().poll(task));
+        self.work = None;
+        Poll::Ready(output)
+    }
+}
+
+impl<T: Send + 'static> Drop for Attended<T> {
+    fn drop(&mut self) {
+        if let Some(work) = self.work.take() {
+            self.cancellation.cancel();
+            if let Ok(runtime) = Handle::try_current() {
+                runtime.spawn(work);
+            }
+        }
+    }
+}
