@@ -36,7 +36,7 @@ pub use self::violation::Violation;
 use crate::json::{Json, Position, Tape};
 
 /// How a value is read.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Reading {
     pub(crate) exact: bool,
     /// Violations repeat nothing of the value.

@@ -179,22 +179,18 @@ impl Context {
         index: usize,
         account: Account,
         controls: Controls,
+        nesting: Option<Nesting>,
     ) -> Self {
         Self {
             toolset,
             index,
             account,
             controls,
-            depth: 0,
-            scope: OnceLock::new(),
+            depth: nesting.as_ref().map_or(0, |nesting| nesting.depth),
+            scope: nesting.map_or_else(OnceLock::new, |nesting| nesting.scope.into()),
             has_started: AtomicBool::new(false),
             is_approved: AtomicBool::new(false),
         }
-    }
-
-    pub(crate) fn nest(&mut self, nesting: Nesting) {
-        self.depth = nesting.depth;
-        self.scope = nesting.scope.into();
     }
 
     /// What a call that this one makes is steered by, and what it takes over.

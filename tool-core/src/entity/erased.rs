@@ -1,9 +1,9 @@
 //! An entity type as data, so that the gate is compiled once for all of them.
 
 use std::any::Any;
-use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -49,15 +49,17 @@ fn load<'a, E: Entity>(ids: &[Json<'_>], context: &'a Context) -> BoxFuture<'a, 
     // What the id type refuses names no entity.
     let ids: Vec<_> = ids.iter().map(|id| E::Id::deserialize(*id).ok()).collect();
     Box::pin(async move {
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::with_capacity(ids.len());
         let distinct: Vec<_> =
             ids.iter().flatten().filter(|id| seen.insert(*id)).cloned().collect();
         let entities =
             if distinct.is_empty() { Vec::new() } else { E::load(&distinct, context).await? };
-        let by_id: HashMap<_, _> = entities
-            .into_iter()
-            .filter_map(|entity| Some((entity.id()?, Arc::new(entity) as AnyEntity)))
-            .collect();
+        let mut by_id = HashMap::with_capacity(entities.len());
+        for entity in entities {
+            if let Some(id) = entity.id() {
+                by_id.insert(id, Arc::new(entity) as AnyEntity);
+            }
+        }
         Ok(ids.iter().map(|id| by_id.get(id.as_ref()?).cloned()).collect())
     })
 }

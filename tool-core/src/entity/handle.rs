@@ -52,7 +52,7 @@ pub(crate) struct Lease {
     pub(crate) kind: &'static str,
     pub(crate) token: String,
     /// What the call read, which must still be there when a change is written.
-    pub(crate) stored: Vec<u8>,
+    pub(crate) stored: Mutex<Vec<u8>>,
     /// The entity as the tool left it, if it changed it.
     pub(crate) changed: Mutex<Option<serde_json::Result<Vec<u8>>>>,
 }
@@ -100,7 +100,10 @@ impl<E: Handled> DerefMut for Handle<E> {
 impl<E: Handled> Drop for Handle<E> {
     fn drop(&mut self) {
         if let Some(lease) = self.lease.as_ref().filter(|_| self.is_changed) {
-            *lock(&lease.changed) = Some(serde_json::to_vec(&self.entity));
+            // Most changes leave it about as long as it was.
+            let mut json = Vec::with_capacity(lock(&lease.stored).len() + 64);
+            *lock(&lease.changed) =
+                Some(serde_json::to_writer(&mut json, &self.entity).map(|()| json));
         }
     }
 }

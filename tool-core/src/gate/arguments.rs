@@ -12,6 +12,7 @@ use crate::result::{Code, Failure};
 use crate::text::pointer;
 
 /// A call's arguments, and how far they have been checked.
+#[derive(Default)]
 pub(super) struct Checked<'a> {
     pub(super) tape: Tape<'a>,
     root: Position,
@@ -24,38 +25,26 @@ pub(super) struct Checked<'a> {
 }
 
 impl<'a> Checked<'a> {
-    /// Arguments that are within the size limit, and have not been looked into.
-    #[inline(always)]
-    pub(super) fn new(
+    /// Fails if the arguments are no JSON object within the limits. Otherwise it converts them, and
+    /// gathers their violations.
+    #[inline]
+    pub(super) fn read(
+        &mut self,
         settings: &Settings,
+        entry: &'a Entry,
         given: &'a Given<'_>,
         reading: Reading,
-    ) -> Result<Self, Failure> {
-        let tape = match given {
-            Given::Text(bytes) => {
-                let text = settings.limits.text_of(bytes).map_err(unreadable)?;
-                Tape::over(if text.trim_ascii_start().is_empty() { "{}" } else { text })
-            }
-            Given::Forwarded(parsed) => Tape::clone(parsed),
-            Given::Nothing => Tape::over("{}"),
-        };
-        Ok(Self {
-            tape,
-            root: 0,
-            reading,
-            unchecked: Unchecked::default(),
-            entities: Vec::new(),
-            filled_in: Vec::new(),
-        })
-    }
-
-    /// Fails if they are no JSON object. Otherwise it converts them, and gathers their violations.
-    #[inline]
-    pub(super) fn check(&mut self, settings: &Settings, entry: &'a Entry) -> Result<(), Failure> {
+    ) -> Result<(), Failure> {
         let schema = &entry.signature.inputs;
-        let is_parsed = self.tape.end() > 0;
-        let mut repeats_keys =
-            !is_parsed && settings.limits.lex(&mut self.tape).map_err(unreadable)?;
+        self.reading = reading;
+        let mut repeats_keys = match given {
+            Given::Text(bytes) => self.parse(bytes, &settings.limits).map_err(unreadable)?,
+            Given::Nothing => self.parse(b"", &settings.limits).map_err(unreadable)?,
+            Given::Forwarded(parsed) => {
+                self.tape = Tape::clone(parsed);
+                false
+            }
+        };
         if !matches!(self.tape.token(0), Token::Object { .. }) {
             repeats_keys |= self.find_object(&settings.limits)?;
         }
@@ -70,6 +59,14 @@ impl<'a> Checked<'a> {
             self.unchecked.violations.extend(violations);
         }
         Ok(())
+    }
+
+    /// Gives whether some object repeats a key.
+    #[inline(always)]
+    fn parse(&mut self, bytes: &'a [u8], limits: &Limits) -> Result<bool, Unreadable> {
+        let text = limits.text_of(bytes)?;
+        self.tape.begin(if text.trim_ascii_start().is_empty() { "{}" } else { text });
+        limits.lex(&mut self.tape)
     }
 
     /// Reads `null`, `""` and an object inside a string. Gives whether that object repeats a key.

@@ -13,9 +13,9 @@ use crate::tool::{Prepared, Run, Step};
 
 /// A call that every rule allows, with its tool ready to start.
 pub(super) struct Authorized<'c> {
-    pub(super) read: &'c Read<'c>,
+    pub(super) read: Read<'c>,
     pub(super) call: &'c Call<'c>,
-    body: Run<'c>,
+    body: Option<Run<'c>>,
 }
 
 impl<'c> Authorized<'c> {
@@ -24,24 +24,25 @@ impl<'c> Authorized<'c> {
         self.read.found()
     }
 
+    /// It can be taken once.
     #[inline]
-    pub(super) fn into_body(self) -> Run<'c> {
-        self.body
+    pub(super) fn take_body(&mut self) -> Option<Run<'c>> {
+        self.body.take()
     }
 }
 
 #[inline]
 pub(super) async fn authorize<'c>(
-    read: &'c Read<'c>,
+    read: Read<'c>,
     call: &'c Call<'c>,
 ) -> Result<Authorized<'c>, Failure> {
     let found = read.found();
     let entry = found.entry;
 
-    let mut denial = read.rulings.denial.clone();
+    let mut denial = read.rulings().denial.clone();
     if denial.is_none() && call.is_sound() && !entry.stages.entities.is_empty() {
         denial =
-            Box::pin(read.rulings.decide_entities(found, &read.arguments.entities)).await.err();
+            Box::pin(read.rulings().decide_entities(found, &read.arguments().entities)).await.err();
     }
     if denial.is_some() {
         call.note_denial();
@@ -51,25 +52,25 @@ pub(super) async fn authorize<'c>(
         Step::Ready(prepared) => prepared,
         Step::Pending(prepared) => prepared.await,
     };
-    let Some(Prepared { verdict, run: body }) = prepared else {
+    let Some(Prepared { answer, run: body }) = prepared else {
         return Err(why_unprepared(read, call, denial));
     };
     if let Some(denial) = denial {
         return Err(denial);
     }
     if entry.has_rule_in_prepare {
-        found.require(verdict)?;
+        found.require(answer.into_verdict())?;
     }
     if !entry.rules.is_empty() {
-        Box::pin(read.rulings.decide_rules(found, call)).await?;
+        Box::pin(read.rulings().decide_rules(found, call)).await?;
     }
-    Ok(Authorized { read, call, body })
+    Ok(Authorized { read, call, body: Some(body) })
 }
 
 /// Why the tool could not be given its parameters.
 #[cold]
-fn why_unprepared(read: &Read<'_>, call: &Call<'_>, denial: Option<Failure>) -> Failure {
-    let arguments = &read.arguments;
+fn why_unprepared(read: Read<'_>, call: &Call<'_>, denial: Option<Failure>) -> Failure {
+    let arguments = read.arguments();
     let objections = call.take_objections();
     let is_ours =
         |objection: &&Violation| arguments.filled_in.iter().any(|input| objection.concerns(input));

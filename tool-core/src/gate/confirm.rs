@@ -10,18 +10,12 @@ use super::read::Read;
 use super::standing::denied;
 use crate::result::{Code, Failure, Question};
 
-/// A call that may run.
-pub(super) struct Confirmed<'c>(Authorized<'c>);
+/// Proof that an authorized call has every approval that it needs, and that no hook has refused it.
+pub(super) struct Confirmed(());
 
-impl<'c> Confirmed<'c> {
-    #[inline]
-    pub(super) fn into_authorized(self) -> Authorized<'c> {
-        self.0
-    }
-}
-
+/// It changes nothing. The borrow is `mut` only because the tool inside is not `Sync`.
 #[inline]
-pub(super) async fn confirm(authorized: Authorized<'_>) -> Result<Confirmed<'_>, Failure> {
+pub(super) async fn confirm(authorized: &mut Authorized<'_>) -> Result<Confirmed, Failure> {
     let found = authorized.found();
     let is_demanded = found.view.demands_approval(found.entry)
         || (found.context.controls.asks_before_destructive && found.entry.definition.destructive);
@@ -31,11 +25,11 @@ pub(super) async fn confirm(authorized: Authorized<'_>) -> Result<Confirmed<'_>,
         Box::pin(demand_approval(authorized.read)).await?;
         found.context.note_approval();
     }
-    ask_hooks(&authorized)?;
-    Ok(Confirmed(authorized))
+    ask_hooks(authorized)?;
+    Ok(Confirmed(()))
 }
 
-async fn demand_approval(read: &Read<'_>) -> Result<(), Failure> {
+async fn demand_approval(read: Read<'_>) -> Result<(), Failure> {
     let found = read.found();
     let mut failure = Failure::new(
         Code::NeedsConfirmation,
@@ -51,7 +45,7 @@ async fn demand_approval(read: &Read<'_>) -> Result<(), Failure> {
         }
         return Err(failure);
     }
-    let approval = approval_for(found.entry, &read.arguments);
+    let approval = approval_for(found.entry, read.arguments());
     if let Answer::Yes(consent) = &found.options.answers.approval
         && consent.covers(&approval).await?
     {

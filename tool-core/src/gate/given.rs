@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::sync::Arc;
 
 use serde_json::Value;
 
@@ -23,7 +24,7 @@ impl fmt::Debug for Arguments<'_> {
 pub(crate) enum Given<'a> {
     Text(Cow<'a, [u8]>),
     /// Those inside a call of `call_tool`, which were parsed along with the name of their tool.
-    Forwarded(Cow<'a, Tape<'static>>),
+    Forwarded(Arc<Tape<'static>>),
     /// A listing or a description has none.
     Nothing,
 }

@@ -63,7 +63,12 @@ pub(super) async fn fetch(
         value = if was_committed { abandoned.after } else { abandoned.before };
     }
     let Some(decoded) = (codec.decode)(value) else { return Ok(None) };
-    let lease = Lease { kind: entity.kind, token: token.to_owned(), stored, changed: None.into() };
+    let lease = Lease {
+        kind: entity.kind,
+        token: token.to_owned(),
+        stored: stored.into(),
+        changed: None.into(),
+    };
     Ok(Some(Held { decoded, lease: Arc::new(lease) }))
 }
 
@@ -102,7 +107,7 @@ pub(super) fn stage(
     for lease in leases {
         if let Some(changed) = lock(&lease.changed).take() {
             let change = HandleChange {
-                before: Some(lease.stored.clone()),
+                before: Some(std::mem::take(&mut lock(&lease.stored))),
                 after: changed.map_err(Failure::internal)?,
             };
             own.push((name_in_store(lease.kind, &lease.token), change));

@@ -26,8 +26,8 @@ pub(super) struct Found<'a> {
     pub(super) view: &'a View,
     pub(super) entry: &'a Entry,
     pub(super) context: Context,
-    pub(super) arguments: Given<'a>,
-    pub(super) options: Options<'a>,
+    pub(super) arguments: &'a Given<'a>,
+    pub(super) options: &'a Options<'a>,
     /// Not so for a nested call from a tool that only reads, or that has not started.
     pub(super) may_modify_state: bool,
     /// Kept here, so that it outlasts the phases and is given up after the commit.
@@ -57,8 +57,8 @@ fn forward<'a>(
 ) -> Result<usize, Failure> {
     let view = attempt.view;
     let reading = Reading::new(attempt.options.exact, view.settings.limits.depth());
-    let mut envelope = Checked::new(&view.settings, &attempt.arguments, reading)?;
-    envelope.check(&view.settings, &view.entries[call_tool])?;
+    let mut envelope = Checked::default();
+    envelope.read(&view.settings, &view.entries[call_tool], &attempt.arguments, reading)?;
     if !envelope.unchecked.is_empty() {
         return Err(Failure::invalid(std::mem::take(&mut envelope.unchecked.violations)));
     }
@@ -67,7 +67,7 @@ fn forward<'a>(
         Some(arguments) => {
             let mut tape = Tape::default();
             tape.encode(&arguments, usize::MAX).map_err(Failure::internal)?;
-            Given::Forwarded(Cow::Owned(tape))
+            Given::Forwarded(Arc::new(tape))
         }
         None => Given::Text(Cow::Borrowed(b"")),
     };
@@ -92,21 +92,29 @@ fn unknown_tool(attempt: &Attempt<'_>, tool: &str) -> Failure {
 impl<'a> Found<'a> {
     /// `index` is what [`resolve`] gave.
     #[inline(always)]
-    pub(super) fn new(attempt: Attempt<'a>, index: usize) -> Self {
-        let Attempt { view, account, arguments, mut controls, options, nesting, .. } = attempt;
+    pub(super) fn new(attempt: &'a mut Attempt<'_>, index: usize) -> Self {
+        let Attempt { view, account, arguments, controls, options, nesting, .. } = attempt;
         let entry = &*view.entries[index];
         if let Some(own_deadline) =
             entry.timeout.and_then(|timeout| Instant::now().checked_add(timeout))
         {
             controls.end_by(own_deadline);
         }
-        let mut context = Context::new(view.clone(), index, account.clone(), controls);
-        let mut may_modify_state = true;
-        if let Some(nesting) = nesting {
-            may_modify_state = nesting.may_modify_state;
-            context.nest(nesting);
+        Self {
+            view,
+            entry,
+            may_modify_state: nesting.as_ref().is_none_or(|nesting| nesting.may_modify_state),
+            context: Context::new(
+                Arc::<View>::clone(view),
+                index,
+                account.clone(),
+                std::mem::take(controls),
+                nesting.take(),
+            ),
+            arguments,
+            options,
+            place: OnceLock::new(),
         }
-        Self { view, entry, context, arguments, options, may_modify_state, place: OnceLock::new() }
     }
 
     #[inline]

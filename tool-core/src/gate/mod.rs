@@ -60,7 +60,7 @@ pub(crate) use self::listing::{describe_tool, enquiry, is_listed, list, list_all
 use self::look_up::Found;
 pub(crate) use self::look_up::resolve;
 use self::open::open;
-use self::read::{read, read_so_far};
+use self::read::{Desk, read, read_so_far};
 pub use self::request::Request;
 use self::run::run;
 pub(crate) use self::standing::{Refusal, check_standing};
@@ -73,20 +73,22 @@ use crate::result::{CallResult, Failure};
 async fn call(found: &Found<'_>) -> CallResult {
     let admitted = admit(found).await?;
     let opened = open(admitted).await?;
-    let read = read(opened).await?;
+    let mut desk = Desk::default();
+    let read = read(opened, &mut desk).await?;
     let call = read.as_call();
-    let authorized = authorize(&read, &call).await?;
-    let confirmed = confirm(authorized).await?;
-    run(confirmed).await
+    let mut authorized = authorize(read, &call).await?;
+    let confirmed = confirm(&mut authorized).await?;
+    run(&mut authorized, confirmed).await
 }
 
 /// Whether a call would be allowed. Nobody is asked, and the tool does not run.
 async fn decide(found: &Found<'_>) -> Result<(), Failure> {
     let admitted = admit(found).await?;
     let opened = open(admitted).await?;
-    let read = read(opened).await?;
+    let mut desk = Desk::default();
+    let read = read(opened, &mut desk).await?;
     let call = read.as_call();
-    let authorized = authorize(&read, &call).await?;
+    let authorized = authorize(read, &call).await?;
     ask_hooks(&authorized)
 }
 

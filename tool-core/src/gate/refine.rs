@@ -139,7 +139,7 @@ impl<'a> Refining<'_, 'a> {
         self.arguments.unchecked.violations.extend(violations);
         self.arguments.unchecked.unrefined.retain(|other| *other != input);
         match self.found.entry.stages.entity(input) {
-            Some(entity) => entities::load(self.found, entity, self.arguments).await,
+            Some(entity) => Box::pin(entities::load(self.found, entity, self.arguments)).await,
             None => Ok(()),
         }
     }

@@ -1,40 +1,47 @@
 //! The last phase: the tool runs, and its outputs are checked.
 
+use super::authorize::Authorized;
 use super::confirm::Confirmed;
 use super::look_up::Found;
 use super::{handles, outputs};
 use crate::call::Call;
 use crate::json::{BoxedTape, EncodeError};
-use crate::result::{CallResult, Extras, Failure, Produced, Success, ToolError};
+use crate::result::{CallResult, Extras, Failure, Success, ToolError};
 use crate::tool::Run;
 
 #[inline]
-pub(super) async fn run(confirmed: Confirmed<'_>) -> CallResult {
-    let authorized = confirmed.into_authorized();
+pub(super) async fn run(authorized: &mut Authorized<'_>, _: Confirmed) -> CallResult {
     let found = authorized.found();
     let call = authorized.call;
-    let entities = &authorized.read.arguments.entities;
+    let entities = &authorized.read.arguments().entities;
 
     found.context.controls.check_interruption()?;
     found.context.note_start();
-    let Produced { value, extras } = match authorized.into_body() {
-        Run::Plain(body) => body(),
-        Run::Async(body) => body.await,
+    let mut produced = match authorized.take_body() {
+        Some(Run::Plain(body)) => body(),
+        Some(Run::Async(body)) => body.await,
+        None => return Err(Failure::internal("the tool has run already")),
     };
 
-    let Extras { message, error, handles: minted } =
-        extras.map(|extras| *extras).unwrap_or_default();
-    if let Some(error) = error {
+    if let Some(extras) = &mut produced.extras
+        && let Some(error) = extras.error.take()
+    {
         // A call that fails stores no handle, so outputs with a new one would name nothing.
-        return Err(failed(found, call, error, value.filter(|_| minted.is_empty())));
+        let value = produced.value.filter(|_| extras.handles.is_empty());
+        return Err(failed(found, call, error, value));
     }
-    let value =
-        value.ok_or_else(|| Failure::internal("the tool gave neither outputs nor an error"))?;
+    let value = produced
+        .value
+        .ok_or_else(|| Failure::internal("the tool gave neither outputs nor an error"))?;
     let outputs = outputs::checked(found, call, value)?;
-    if !(minted.is_empty() && entities.is_empty()) {
-        handles::stage(found, minted, entities)?;
+    let is_content = found.entry.definition.returns_content;
+    if produced.extras.is_none() && entities.is_empty() {
+        return Ok(Success { outputs, message: None, is_content });
     }
-    Ok(Success { outputs, message, is_content: found.entry.definition.returns_content })
+    let Extras { message, handles: minted, .. } =
+        produced.extras.map(|extras| *extras).unwrap_or_default();
+    handles::stage(found, minted, entities)?;
+    Ok(Success { outputs, message, is_content })
 }
 
 #[cold]

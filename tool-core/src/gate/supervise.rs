@@ -34,37 +34,43 @@ impl Ending for () {}
 impl Ending for Value {}
 impl Ending for Listed {}
 
-pub(super) async fn supervise<T: Ending>(
+#[expect(
+    clippy::manual_async_fn,
+    reason = "an `async fn` would copy the attempt once more, in every call"
+)]
+pub(super) fn supervise<T: Ending>(
     mut attempt: Attempt<'_>,
     audited: Audited,
     phases: impl AsyncFnOnce(&Found<'_>) -> Result<T, Failure>,
-) -> Result<T, Failure> {
-    let index = match resolve(&mut attempt) {
-        Ok(index) => index,
-        Err(failure) => return Err(audit_unresolved(&attempt, audited, failure)),
-    };
-    let id = &attempt.view.entries[index].definition.id;
-    let span = tracing::info_span!(target: "tool_core", "tool_call", tool = id);
-    let audit = Pending::begin(&attempt, id, audited);
-    let mut found = Found::new(attempt, index);
+) -> impl Future<Output = Result<T, Failure>> {
+    async move {
+        let index = match resolve(&mut attempt) {
+            Ok(index) => index,
+            Err(failure) => return Err(audit_unresolved(&attempt, audited, failure)),
+        };
+        let id = &attempt.view.entries[index].definition.id;
+        let span = tracing::info_span!(target: "tool_core", "tool_call", tool = id);
+        let audit = Pending::begin(&attempt, id, audited);
+        let mut found = Found::new(&mut attempt, index);
 
-    let mut result = within_bounds(&found.context, &span, pin!(phases(&found))).await;
-    if let Some(scope) = found.context.take_scope() {
-        result = Box::pin(finish(&found, &span, scope, result).instrument(span.clone())).await;
-    } else if result.is_ok()
-        && let Err(too_late) = pass_point_of_no_return(&found)
-    {
-        result = Err(too_late);
-    }
+        let mut result = within_bounds(&found.context, &span, pin!(phases(&found))).await;
+        if let Some(scope) = found.context.take_scope() {
+            result = Box::pin(finish(&found, &span, scope, result).instrument(span.clone())).await;
+        } else if result.is_ok()
+            && let Err(too_late) = pass_point_of_no_return(&found)
+        {
+            result = Err(too_late);
+        }
 
-    if let Err(failure) = &mut result {
-        failure.0.started = found.context.has_started();
-        failure.0.nested_tool = found.context.is_nested().then(|| id.clone());
+        if let Err(failure) = &mut result {
+            failure.0.started = found.context.has_started();
+            failure.0.nested_tool = found.context.is_nested().then(|| id.clone());
+        }
+        if let Some(mut audit) = audit {
+            audit.end(result.as_ref().err());
+        }
+        result
     }
-    if let Some(mut audit) = audit {
-        audit.end(result.as_ref().err());
-    }
-    result
 }
 
 /// Records a request that never came to a tool.

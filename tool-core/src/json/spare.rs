@@ -16,10 +16,18 @@ impl<'source> Tape<'source> {
     /// A tape whose strings are lent by `source` wherever they have no escapes.
     #[inline]
     pub(crate) fn over(source: &'source str) -> Self {
-        let mut tokens = TOKENS.try_with(Cell::take).unwrap_or_default();
+        let mut tape = Self::default();
+        tape.begin(source);
+        tape
+    }
+
+    /// Makes a new, empty tape one [`over`](Self::over) `source`.
+    #[inline]
+    pub(crate) fn begin(&mut self, source: &'source str) {
+        self.source = source;
+        self.tokens = TOKENS.try_with(Cell::take).unwrap_or_default();
         // Typical JSON spends about seven bytes on a token, but one long string takes only one.
-        tokens.reserve((source.len() / 6 + 8).min(1 << 17));
-        Self { source, side: String::new(), tokens }
+        self.tokens.reserve((source.len() / 6 + 8).min(1 << 17));
     }
 
     /// Empties the tape, and gives whether its buffers are worth keeping.

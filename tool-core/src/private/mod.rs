@@ -25,7 +25,7 @@ use crate::result::{Output, Produced, ToolError};
 use crate::schema::Constraint;
 use crate::sync::BoxFuture;
 pub use crate::tool::Step;
-use crate::tool::{InputType, Need, Prepared, Run, Source, Tools};
+use crate::tool::{InputType, Need, Prepared, RuleAnswer, Run, Source, Tools};
 
 /// Evaluated by the compiler, so that a bad permission is a compile error.
 pub const fn permission(text: &'static str, is_only_rule: bool) -> &'static str {
@@ -112,12 +112,12 @@ pub fn plain<'a>(
     verdict: Verdict,
     run: Box<dyn FnOnce() -> Produced + Send + 'a>,
 ) -> Option<Prepared<'a>> {
-    Some(Prepared { verdict, run: Run::Plain(run) })
+    Some(Prepared { answer: RuleAnswer::of(verdict), run: Run::Plain(run) })
 }
 
 #[inline]
 pub fn waiting(verdict: Verdict, run: BoxFuture<'_, Produced>) -> Option<Prepared<'_>> {
-    Some(Prepared { verdict, run: Run::Async(run) })
+    Some(Prepared { answer: RuleAnswer::of(verdict), run: Run::Async(run) })
 }
 
 #[inline]

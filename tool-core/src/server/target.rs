@@ -41,7 +41,7 @@ impl Target {
         let index = resolve(&mut attempt)
             .map_err(|failure| audit_unresolved(&attempt, Audited::Always(action), failure))?;
         let arguments = match attempt.arguments {
-            Given::Forwarded(tape) => Carried::Forwarded(Arc::new(tape.into_owned())),
+            Given::Forwarded(tape) => Carried::Forwarded(tape),
             _ if Arc::ptr_eq(first_view, attempt.view) => Carried::Unchanged,
             _ => Carried::Empty,
         };
@@ -71,7 +71,7 @@ impl Target {
     pub fn request<'a>(&'a self, account: &'a Account, arguments: &'a [u8]) -> Request<'a> {
         let arguments = match &self.arguments {
             Carried::Unchanged => Given::Text(Cow::Borrowed(arguments)),
-            Carried::Forwarded(tape) => Given::Forwarded(Cow::Borrowed(tape)),
+            Carried::Forwarded(tape) => Given::Forwarded(tape.clone()),
             Carried::Empty => Given::Text(Cow::Borrowed(b"")),
         };
         Request(Attempt::new(&self.view, account, &self.definition().id, arguments))

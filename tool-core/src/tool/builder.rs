@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::callback::{Prepare, Prepared, Run, Step, Verdict};
+use super::callback::{Prepare, Prepared, RuleAnswer, Run, Step, Verdict};
 use super::declared::{Declared, Need};
 use super::derivative::Derivative;
 use super::input::Input;
@@ -294,7 +294,9 @@ impl ToolBuilder {
         let mut declared = self.declared;
         declared.output.inferred = Some(T::schema);
         let prepare: Prepare = Arc::new(move |call| {
-            Step::Ready(call.is_sound().then(|| Prepared { verdict: None, run: body(call) }))
+            Step::Ready(
+                call.is_sound().then(|| Prepared { answer: RuleAnswer::NotAsked, run: body(call) }),
+            )
         });
         Tool { declared, prepare }
     }

@@ -53,8 +53,34 @@ pub(crate) type Prepare =
 /// The rule's verdict, and a tool that has not started. Only the gate can start it.
 #[doc(hidden)]
 pub struct Prepared<'a> {
-    pub(crate) verdict: Option<Result<Access, ToolError>>,
+    pub(crate) answer: RuleAnswer,
     pub(crate) run: Run<'a>,
+}
+
+/// A verdict in few bytes, since this is moved several times in every call.
+pub(crate) enum RuleAnswer {
+    NotAsked,
+    Allowed,
+    Other(Box<Result<Access, ToolError>>),
+}
+
+impl RuleAnswer {
+    #[inline]
+    pub(crate) fn of(verdict: Option<Result<Access, ToolError>>) -> Self {
+        match verdict {
+            None => Self::NotAsked,
+            Some(Ok(access)) if access.is_allowed() => Self::Allowed,
+            Some(other) => Self::Other(Box::new(other)),
+        }
+    }
+
+    pub(crate) fn into_verdict(self) -> Option<Result<Access, ToolError>> {
+        match self {
+            Self::NotAsked => None,
+            Self::Allowed => Some(Ok(Access::allowed())),
+            Self::Other(verdict) => Some(*verdict),
+        }
+    }
 }
 
 pub(crate) enum Run<'a> {

@@ -9,7 +9,7 @@ mod preset;
 mod set;
 
 pub use self::builder::{Tool, ToolBuilder};
-pub(crate) use self::callback::{Prepare, Requirement, Rule, Run};
+pub(crate) use self::callback::{Prepare, Requirement, Rule, RuleAnswer, Run};
 pub use self::callback::{Prepared, Refinement, Step, Verdict};
 pub use self::declared::Need;
 pub(crate) use self::declared::{Declared, DeclaredOutput};
