@@ -91,7 +91,8 @@ fn each_role_drafts_edits_saves_and_publishes_as_far_as_it_may() {
         Code::Denied
     );
     for (name, may_publish) in [("ada", false), ("eve", true), ("root", true)] {
-        let (site, caller) = (Site::new(), account(name));
+        let site = Site::new();
+        let caller = account(name);
         let content = site.draft(&caller);
         site.outputs(
             &caller,
@@ -128,7 +129,8 @@ async fn every_rule_over_inputs_is_proven() {
     use Decision::{Allowed, Denied, Refused};
     let [ada, ben, eve, root] = ["ada", "ben", "eve", "root"].map(account);
     let publisher = ben.clone().grant(["publish content"]);
-    let (adas, her_draft) = (json!({"content": 1}), json!({"content": 3}));
+    let adas = json!({"content": 1});
+    let her_draft = json!({"content": 3});
     let edit = json!({"content": 1, "field": "title", "value": "New"});
     let rows = [
         (&ada, "get_content", her_draft.clone(), Allowed),
@@ -149,7 +151,8 @@ async fn every_rule_over_inputs_is_proven() {
 
 #[test]
 fn a_stale_handle_never_overwrites_a_newer_save() {
-    let (site, ada) = (Site::new(), account("ada"));
+    let site = Site::new();
+    let ada = account("ada");
     let title = |value: &str, save: bool| json!({"content": 3, "field": "title", "value": value, "save": save});
     let stale = site.outputs(&ada, "set_field", title("Hers", false))["content"]["handle"].clone();
     site.outputs(&account("eve"), "set_field", title("The editor's", true));
@@ -181,7 +184,8 @@ fn tenants_with_one_user_name_share_no_rows_or_handles() {
 #[test]
 fn a_failure_panic_or_cancellation_leaves_no_partial_write() {
     let _inside = RUNTIME.enter();
-    let (site, eve) = (Site::new(), account("eve"));
+    let site = Site::new();
+    let eve = account("eve");
     for ending in ["fail", "panic", "bad output"] {
         assert!(site.call(&eve, "post_then", json!({"ending": ending})).unwrap_err().started());
     }
@@ -189,7 +193,8 @@ fn a_failure_panic_or_cancellation_leaves_no_partial_write() {
         site.code(&eve, "post_article", json!({"title": "Half done", "body": " "})),
         Code::InvalidInput
     );
-    let (cancellation, well) = (Cancellation::new(), json!({"ending": "well"}));
+    let cancellation = Cancellation::new();
+    let well = json!({"ending": "well"});
     let request = site.0.request(&eve, "post_then", &well).cancellation(cancellation.clone());
     assert_eq!(
         request.on_progress(move |_| cancellation.cancel()).send().unwrap_err().code(),
@@ -202,7 +207,8 @@ fn a_failure_panic_or_cancellation_leaves_no_partial_write() {
 
 #[test]
 fn a_blocked_user_is_shut_out_once_the_block_is_confirmed() {
-    let (site, root) = (Site::new(), account("root"));
+    let site = Site::new();
+    let root = account("root");
     assert_eq!(site.code(&root, "block_user", json!({"user": "ben"})), Code::NeedsConfirmation);
     site.0.request(&root, "block_user", json!({"user": "ben"})).confirmed(true).send().unwrap();
     assert_eq!(site.code(&account("ben"), "list_content", json!({})), Code::Denied);

@@ -21,6 +21,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         if let Ok(checker) = Checker::new(&tool.input_schema) {
             drop(checker.convert(r#"{"a": [["1"], {"a": null}], "b": "{}"}"#));
         }
-        Provider::ALL.into_iter().for_each(|provider| drop(provider.export([tool], true)));
+        for provider in Provider::ALL {
+            drop(provider.export([tool], true));
+        }
     }
 });

@@ -199,9 +199,10 @@ impl AccessRule {
         parts.extend(
             self.rule.iter().map(|_| "pass the tool's rule for the given input".to_owned()),
         );
-        match parts.is_empty() {
-            true => "Anyone may call it.".into(),
-            false => format!("The caller must {}.", listing(parts, "and")),
+        if parts.is_empty() {
+            "Anyone may call it.".into()
+        } else {
+            format!("The caller must {}.", listing(parts, "and"))
         }
     }
 }

@@ -25,7 +25,8 @@ const UPDATE: &str = "UPDATE_CATALOG";
 /// ```
 #[track_caller]
 pub fn assert_catalog(registry: &Registry, path: impl AsRef<Path>) {
-    let (path, current) = (path.as_ref(), Catalog::of(registry));
+    let path = path.as_ref();
+    let current = Catalog::of(registry);
     let shown = path.display();
     if std::env::var_os(UPDATE).is_some_and(|value| value == "1") {
         return std::fs::write(path, current.to_json())

@@ -24,7 +24,8 @@ pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
     let name = letters(&cut(name));
     let distance = |candidate: &str| {
         let candidate = letters(candidate);
-        let (short, long) = (name.len().min(candidate.len()), name.len().max(candidate.len()));
+        let short = name.len().min(candidate.len());
+        let long = name.len().max(candidate.len());
         let is_part = short >= 3 && (candidate.contains(&name) || name.contains(&candidate));
         let allowed = long.div_ceil(3).min(short.saturating_sub(1));
         if long - short > allowed && !is_part {

@@ -67,7 +67,8 @@ impl Docs {
                 }
                 (None, None) => {
                     if let Some(heading) = heading_of(trimmed) {
-                        (section, is_kept) = (heading, false);
+                        section = heading;
+                        is_kept = false;
                     } else if section == Section::Arguments {
                         docs.add_to_arguments(text, *span, follows_blank);
                     }

@@ -35,7 +35,9 @@ fn expand_tool(options: TokenStream, item: TokenStream) -> TokenStream {
     let mut output = match syn::parse2(item.clone()) {
         Ok(Item::Function(function)) => {
             let mut function = model::free_function(options, *function, &mut errors);
-            function.tool.iter_mut().for_each(|tool| validate::tool(tool, &mut errors));
+            if let Some(tool) = &mut function.tool {
+                validate::tool(tool, &mut errors);
+            }
             expand::function(&function)
         }
         Ok(Item::Impl(block)) => {

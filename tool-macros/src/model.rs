@@ -100,9 +100,9 @@ fn take_tool_attribute(method: &mut Function, errors: &mut Errors) -> Option<Too
     let (ours, others): (Vec<_>, Vec<_>) =
         std::mem::take(&mut method.attrs).into_iter().partition(is_tool);
     method.attrs = others;
-    ours.iter()
-        .skip(1)
-        .for_each(|extra| errors.on(extra, "a method is one tool; keep one `#[tool]`"));
+    for extra in ours.iter().skip(1) {
+        errors.on(extra, "a method is one tool; keep one `#[tool]`");
+    }
     let attr = ours.first()?;
     let tokens = match &attr.meta {
         Meta::List(list) => list.tokens.clone(),
@@ -118,7 +118,8 @@ fn invoke_tool(options: ToolOptions, block: &mut Impl, errors: &mut Errors) -> O
         let method = block.methods().find(|method| method.sig.ident == name)?;
         Some(Check { sig: method.sig.clone(), body: method.body.to_token_stream() })
     };
-    let (check_access, check_requirements) = (check("check_access"), check("check_requirements"));
+    let check_access = check("check_access");
+    let check_requirements = check("check_requirements");
     let invoke = block.methods().find(|method| method.sig.ident == "invoke")?;
     let tool = Tool::new(options, id, invoke, errors);
     let description = if own_docs.is_empty() { tool.description } else { own_docs };

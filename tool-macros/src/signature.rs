@@ -178,7 +178,7 @@ fn role_of(attrs: &[Attribute], errors: &mut Errors) -> Role {
                 options.push(if has_comma { quote!(#(#tokens)*) } else { quote!(#(#tokens)*,) });
             }
             Meta::NameValue(_) => {
-                errors.on(attr, "write the options in parentheses: `#[input(default = 10)]`")
+                errors.on(attr, "write the options in parentheses: `#[input(default = 10)]`");
             }
             _ => {}
         }

@@ -60,7 +60,8 @@ impl Parse for Item {
 
 impl Function {
     fn parse(attrs: Vec<Attribute>, input: ParseStream<'_>) -> syn::Result<Self> {
-        let (vis, sig) = (input.parse()?, input.parse()?);
+        let vis = input.parse()?;
+        let sig = input.parse()?;
         if input.peek(Token![;]) {
             return Err(input.error("a tool needs a body"));
         }

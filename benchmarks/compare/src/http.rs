@@ -186,7 +186,9 @@ pub fn calls() -> Result<()> {
         rows.push((case.name, table::best(&mut clients, |client| client.cost(&case))?));
     }
     table::heading("MCP over HTTP", &["Call", "Ours", "rmcp", "tower-mcp", "turbomcp"]);
-    rows.iter().for_each(|(name, costs)| table::ratios(name, &costs[..4], table::rate));
+    for (name, costs) in rows {
+        table::ratios(name, &costs[..4], table::rate);
+    }
     table::heading(
         "`POST /tools/{id}`",
         &["Call", "Ours", "Our plain `fn`", "The fastest peer's MCP", "Bare axum"],

@@ -56,7 +56,7 @@ pub fn inputs() {
         let rows = shapes()
             .into_iter()
             .flat_map(|(name, ..)| [700, 7000].map(|size| format!("{name}, {size}")));
-        return rows.for_each(|row| {
+        for row in rows {
             assert!(
                 std::process::Command::new(std::env::current_exe().unwrap())
                     .args(["growth", &row])
@@ -64,14 +64,16 @@ pub fn inputs() {
                     .unwrap()
                     .success()
             );
-        });
+        }
+        return;
     };
     let (name, kilobytes) = wanted.split_once(", ").unwrap();
     let (_, schema, piece) = shapes().into_iter().find(|shape| shape.0 == name).unwrap();
     let (open, close) = if name == "wide object" { ('{', '}') } else { ('[', ']') };
     let mut arguments = format!("{{\"value\":{open}{}", piece(0));
-    (1..kilobytes.parse::<usize>().unwrap() * 1000 / (piece(0).len() + 1))
-        .for_each(|n| arguments.extend([",", &piece(n)]));
+    for n in 1..kilobytes.parse::<usize>().unwrap() * 1000 / (piece(0).len() + 1) {
+        arguments.extend([",", &piece(n)]);
+    }
     arguments.extend([close, '}']);
     let tool = Tool::builder("take", Operation::Read)
         .permission("shop")

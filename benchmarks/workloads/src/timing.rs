@@ -18,7 +18,9 @@ pub fn time<T>(name: &str, mut work: impl FnMut() -> T) {
     };
     let mut batch = |calls: u32| {
         let start = Instant::now();
-        (0..calls).for_each(|_| drop(black_box(work())));
+        for _ in 0..calls {
+            drop(black_box(work()));
+        }
         start.elapsed()
     };
     let calls = (0..30)

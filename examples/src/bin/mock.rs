@@ -88,7 +88,11 @@ fn from_mcp(tool: McpTool) -> ToolBuilder {
     let description =
         tool.description.filter(|text| !text.trim().is_empty()).unwrap_or(tool.name.clone());
     let builder = Tool::builder(tool.name, Operation::Read).public().description(description);
-    label.into_iter().fold(builder, ToolBuilder::label).input_schema(tool.input_schema)
+    let builder = builder.input_schema(tool.input_schema);
+    match label {
+        Some(label) => builder.label(label),
+        None => builder,
+    }
 }
 
 fn from_catalog(tool: Definition) -> ToolBuilder {
@@ -100,10 +104,15 @@ fn from_catalog(tool: Definition) -> ToolBuilder {
         .idempotent(tool.idempotent)
         .confirm(tool.confirm)
         .input_schema(tool.input_schema);
-    builder = tool.tags.into_iter().fold(builder, ToolBuilder::tag);
-    builder = tool.icon.into_iter().fold(builder, ToolBuilder::icon);
-    builder =
-        tool.timeout_ms.map(Duration::from_millis).into_iter().fold(builder, ToolBuilder::timeout);
+    for tag in tool.tags {
+        builder = builder.tag(tag);
+    }
+    if let Some(icon) = tool.icon {
+        builder = builder.icon(icon);
+    }
+    if let Some(millis) = tool.timeout_ms {
+        builder = builder.timeout(Duration::from_millis(millis));
+    }
     // A catalog holds no code. Where code decides, signing in stands in for it.
     let needs_a_name = access.signed_in || access.needs_user || access.permission.is_none();
     match access.permission {

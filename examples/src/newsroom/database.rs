@@ -12,6 +12,7 @@ type Pool = Arc<Mutex<Vec<Connection>>>;
 const MAX_IDLE: usize = 8;
 
 /// The newsroom's file. Nothing is opened until a call needs it.
+#[derive(Debug)]
 pub struct Database {
     path: PathBuf,
     idle: Pool,
@@ -61,6 +62,7 @@ impl Database {
 
 /// One call's transaction. Loaders, rules, the tool and nested calls all use the same one, so the
 /// row that was authorized is the row that is changed. Dropping it rolls back.
+#[derive(Debug)]
 pub struct Transaction {
     connection: Mutex<Connection>,
     idle: Pool,
@@ -81,9 +83,10 @@ impl Transaction {
 
 impl Resource for Transaction {
     async fn open(context: &Context) -> Result<Self, ToolError> {
-        let (database, caller) = (context.state::<Database>()?, context.account());
-        let (connection, tenant) =
-            (database.connection()?, caller.tenant().unwrap_or("").to_owned());
+        let database = context.state::<Database>()?;
+        let caller = context.account();
+        let connection = database.connection()?;
+        let tenant = caller.tenant().unwrap_or("").to_owned();
         let writes = context.definition().operation.modifies_state();
         connection.execute_batch(if writes { "BEGIN IMMEDIATE" } else { "BEGIN" })?;
         let blocked = (connection

@@ -31,9 +31,7 @@ pub fn icons() -> Icons {
             r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24" {style}><path d="{path}"/></svg>"#
         )
     };
-    let (article, page) = (
-        svg("M3 5h18v14H3zM7 9h4v4H7zM14 9h3M14 13h3M7 16h10"),
-        svg("M6 3h8l4 4v14H6zM14 3v4h4M9 13h6M9 17h6"),
-    );
+    let article = svg("M3 5h18v14H3zM7 9h4v4H7zM14 9h3M14 13h3M7 16h10");
+    let page = svg("M6 3h8l4 4v14H6zM14 3v4h4M9 13h6M9 17h6");
     Icons::default().pack("newsroom", [("article", &*article), ("page", &*page)])
 }

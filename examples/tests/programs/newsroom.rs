@@ -47,7 +47,9 @@ fn killed_in_mid_write_it_loses_nothing_that_it_acknowledged() {
         let meta = json!({"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}});
         let params = json!({"name": "post_article", "arguments": {"title": "Storm", "body": "Wind"}, "_meta": meta});
         let request = |id: usize| json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params});
-        (0..30).for_each(|id| writeln!(input, "{}", request(id)).unwrap());
+        for id in 0..30 {
+            writeln!(input, "{}", request(id)).unwrap();
+        }
         let answers = BufReader::new(server.stdout.take().unwrap())
             .lines()
             .map_while(|line| serde_json::from_str::<Value>(&line.ok()?).ok());

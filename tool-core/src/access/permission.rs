@@ -14,6 +14,7 @@ pub(crate) enum Joint {
 
 /// Why a permission expression is not valid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum PermissionError {
     /// It holds both `,` and `+`.
     Mixed,
@@ -45,7 +46,9 @@ impl std::error::Error for PermissionError {}
 /// How the names in `text` are joined; `None` for the empty text, which is no permission.
 pub(crate) const fn parse_joint(text: &str) -> Result<Option<Joint>, PermissionError> {
     let bytes = text.as_bytes();
-    let (mut has_comma, mut has_plus, mut has_empty_name) = (false, false, false);
+    let mut has_comma = false;
+    let mut has_plus = false;
+    let mut has_empty_name = false;
     let mut name_is_empty = true;
     let mut index = 0;
     while index < bytes.len() {

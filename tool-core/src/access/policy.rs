@@ -185,9 +185,10 @@ impl Policy {
     /// Fails, naming the nearest permission, if this one is not defined.
     pub(crate) fn require_permission(&self, name: &str) -> Checked<()> {
         let known = || self.permissions().map(|(known, _)| known);
-        match known().any(|known| known == name) {
-            true => Ok(()),
-            false => Err(PolicyError::unknown("permission", name, known())),
+        if known().any(|known| known == name) {
+            Ok(())
+        } else {
+            Err(PolicyError::unknown("permission", name, known()))
         }
     }
 

@@ -39,6 +39,7 @@ impl std::fmt::Display for Standing {
 /// carry the application's user.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct AccessTable {
     /// `anonymous`, then the policy's roles.
     pub roles: Vec<String>,
@@ -78,7 +79,8 @@ impl AccessTable {
             })
             .collect()
         };
-        let (old, new) = (cells(earlier), cells(self));
+        let old = cells(earlier);
+        let new = cells(self);
         let text = |cell: Option<&Standing>| cell.map_or("not listed".into(), Standing::to_string);
         let keys: std::collections::BTreeSet<_> = old.keys().chain(new.keys()).collect();
         let changed = keys.into_iter().filter(|key| old.get(key) != new.get(key));

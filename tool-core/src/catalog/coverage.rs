@@ -11,7 +11,8 @@ use crate::check::Checker;
 use crate::schema::walk::{self, Object, is_annotation, list};
 
 pub(super) fn gaps(inner: &Value, outer: &Value) -> Vec<Gap> {
-    let (inner, outer) = (without_annotations(inner), without_annotations(outer));
+    let inner = without_annotations(inner);
+    let outer = without_annotations(outer);
     if inner == outer {
         return Vec::new();
     }
@@ -198,7 +199,8 @@ impl<'r> Comparison<'r> {
             let schema = Value::Object(schema.clone());
             Checker::new(&schema).ok().filter(|_| !has_references(&schema))
         };
-        let (own, other) = (checker(inner)?, checker(outer)?);
+        let own = checker(inner)?;
+        let other = checker(outer)?;
         let texts = choices.iter().map(Value::to_string);
         let lost = texts.filter(|choice| own.exact(choice).is_ok() && other.exact(choice).is_err());
         Some(lost.flat_map(|choice| gap(path, GapKind::Form(choice))).collect())

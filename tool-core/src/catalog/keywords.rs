@@ -76,7 +76,8 @@ pub(super) trait KeywordCoverage {
             match implies(inner, keyword, wanted) {
                 Some(true) => {}
                 Some(false) => {
-                    let (inner, outer) = (inner.get(keyword).cloned(), Some(wanted.clone()));
+                    let inner = inner.get(keyword).cloned();
+                    let outer = Some(wanted.clone());
                     found.extend(gap(
                         path,
                         GapKind::Rule { keyword: keyword.clone(), inner, outer },
@@ -146,7 +147,8 @@ pub(super) trait KeywordCoverage {
         };
         let rest =
             |schema: &Object| schema.get("additionalProperties").cloned().unwrap_or(ANYTHING);
-        let (own_patterns, other_patterns) = (patterns(inner), patterns(outer));
+        let own_patterns = patterns(inner);
+        let other_patterns = patterns(outer);
         let below = |name: &str| format!("{path}{}", pointer([name]));
         let mut found = Vec::new();
         for (name, own) in properties(inner).filter(|(_, own)| **own != false) {
@@ -185,7 +187,7 @@ pub(super) trait KeywordCoverage {
         }
         match (rest(inner), rest(outer)) {
             (own, Value::Bool(false)) if own != false => {
-                found.extend(gap(path, GapKind::Form("keys that it does not declare".into())))
+                found.extend(gap(path, GapKind::Form("keys that it does not declare".into())));
             }
             (own, other) => found.extend(self.covers(&own, &other, &every)),
         }

@@ -105,9 +105,9 @@ impl Lints {
         if let Some((policy, table)) = policy {
             let undefined =
                 access.permission.iter().flat_map(|permission| policy.undefined_in(permission));
-            undefined.for_each(|error| {
-                self.add(Severity::Error, "undefined_permission", &tool.id, error.to_string())
-            });
+            for error in undefined {
+                self.add(Severity::Error, "undefined_permission", &tool.id, error.to_string());
+            }
             if table.tools[&tool.id].values().all(|standing| *standing == Standing::No) {
                 self.warn("uncallable", tool, "no role can call it");
             }

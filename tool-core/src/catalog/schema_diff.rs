@@ -13,7 +13,8 @@ pub(super) fn input_changes(old: &Value, new: &Value, notes: &mut Notes<'_>) {
     if old == new {
         return;
     }
-    let (narrowed, widened) = (gaps(old, new), gaps(new, old));
+    let narrowed = gaps(old, new);
+    let widened = gaps(new, old);
     let mut is_explained = annotation_changes(old, new, "/inputs", notes);
     for Gap { path, kind } in &narrowed {
         let message = match kind {
@@ -50,7 +51,8 @@ pub(super) fn output_changes(old: &Value, new: &Value, notes: &mut Notes<'_>) {
     if old == new {
         return;
     }
-    let (mut widened, narrowed) = (gaps(new, old), gaps(old, new));
+    let mut widened = gaps(new, old);
+    let narrowed = gaps(old, new);
     // Outputs are open: one more harms nobody, and one fewer is missed even if it was optional.
     widened.retain(|gap| gap.kind != GapKind::Unlisted);
     let removed = narrowed.iter().filter(|gap| gap.kind == GapKind::Unlisted).map(|gap| &gap.path);

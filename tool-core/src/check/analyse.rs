@@ -14,7 +14,9 @@ pub(super) fn analyse(schema: &mut Compiled) -> Result<(), String> {
         let unions = schema.nodes[id].logic.iter().flat_map(|logic| &logic.unions);
         let tags: Vec<_> = unions.map(|union| tag_of(schema, &union.branches)).collect();
         let unions = schema.nodes[id].logic.iter_mut().flat_map(|logic| &mut logic.unions);
-        unions.zip(tags).for_each(|(union, tag)| union.tag = tag);
+        for (union, tag) in unions.zip(tags) {
+            union.tag = tag;
+        }
     }
     spread_secrets(&mut schema.nodes);
     Ok(())

@@ -197,8 +197,8 @@ impl<'s> Compiler<'s> {
             let is_marked = |mark| child.as_object().is_some_and(|child| child.has(mark));
             let property = properties.find_or_add(name);
             property.node = Some(self.id_of(child));
-            (property.reads_null, property.hidden) =
-                (is_marked(mark::READS_NULL), is_marked(mark::HIDDEN));
+            property.reads_null = is_marked(mark::READS_NULL);
+            property.hidden = is_marked(mark::HIDDEN);
         }
         for name in typed(schema, "required", "a list of names", names)?.into_iter().flatten() {
             properties.find_or_add(&name).required = true;
@@ -235,8 +235,8 @@ impl<'s> Compiler<'s> {
             ..Logic::default()
         };
         if logic.condition.is_some() {
-            (logic.then, logic.otherwise) =
-                (self.child(schema, "then"), self.child(schema, "else"));
+            logic.then = self.child(schema, "then");
+            logic.otherwise = self.child(schema, "else");
         }
         if let Some(reference) = typed(schema, "$ref", "a string", Value::as_str)? {
             let references = match self.references.take() {

@@ -71,7 +71,9 @@ impl<'a, 'source> Converter<'a, 'source> {
         if let (Token::Float(float), false) = (token, node.types.has(Types::FRACTION)) {
             let integer =
                 Number::Float(float).as_integer().filter(|_| node.types.has(Types::INTEGER));
-            integer.and_then(Token::integer).into_iter().for_each(|token| self.set(at, token));
+            if let Some(token) = integer.and_then(Token::integer) {
+                self.set(at, token);
+            }
         }
         let found = Types::of(token);
         // A union converts branch by branch, where each type has its own rules at hand.
@@ -162,13 +164,16 @@ impl<'a, 'source> Converter<'a, 'source> {
         let Some(item_node) = node.array.as_ref().and_then(|rules| rules.node_for(0)) else {
             return Some(list);
         };
-        let (item, possible) = (self.tape.end() - 1, self.schema.nodes[item_node].possible);
+        let item = self.tape.end() - 1;
+        let possible = self.schema.nodes[item_node].possible;
         let suits = |converter: &mut Self| {
             converter.convert(item_node, item, depth - 1);
             possible.has(Types::of(converter.tape.token(item)))
         };
         if !possible.has(Types::of(token)) {
-            self.tentatively(suits)?.into_iter().for_each(|(at, token)| self.set(at, token));
+            for (at, token) in self.tentatively(suits)? {
+                self.set(at, token);
+            }
         }
         Some(list)
     }
@@ -210,7 +215,9 @@ impl<'a, 'source> Converter<'a, 'source> {
                 Some((_, node)) => self.convert(node, at, depth),
                 None => {
                     let node = by_pattern.map(|(_, node)| *node).or(rules.additional);
-                    node.into_iter().for_each(|node| self.convert(node, at, depth));
+                    if let Some(node) = node {
+                        self.convert(node, at, depth);
+                    }
                 }
             }
             at = self.tape.after(at) + 1;
@@ -224,11 +231,17 @@ impl<'a, 'source> Converter<'a, 'source> {
     }
 
     fn convert_logic(&mut self, id: NodeId, logic: &Logic, at: Position, depth: usize) {
-        logic.all.iter().for_each(|part| self.convert(*part, at, depth));
-        logic.unions.iter().for_each(|union| self.convert_union(union, at, depth));
+        for part in &logic.all {
+            self.convert(*part, at, depth);
+        }
+        for union in &logic.unions {
+            self.convert_union(union, at, depth);
+        }
         if let Some(condition) = logic.condition {
             let branch = if self.fits(condition, at) { logic.then } else { logic.otherwise };
-            branch.into_iter().for_each(|branch| self.convert(branch, at, depth));
+            if let Some(branch) = branch {
+                self.convert(branch, at, depth);
+            }
         }
         for (key, part) in &logic.dependent {
             if self.tape.get(at).field(key).is_some() {
@@ -249,9 +262,10 @@ impl<'a, 'source> Converter<'a, 'source> {
     fn convert_union(&mut self, union: &Union, at: Position, depth: usize) {
         if let Some(tag) = &union.tag {
             let branch = self.tagged_branch(tag, at, depth);
-            return branch
-                .into_iter()
-                .for_each(|index| self.convert(union.branches[index], at, depth));
+            if let Some(index) = branch {
+                self.convert(union.branches[index], at, depth);
+            }
+            return;
         }
         let schema = self.schema;
         let found = Types::of(self.tape.token(at));
@@ -306,7 +320,9 @@ impl<'a, 'source> Converter<'a, 'source> {
         }
         // With the budget spent, a second reading may have been missed.
         if let Some((changes, _)) = accepted.filter(|_| self.budget > 0) {
-            changes.into_iter().for_each(|(at, token)| self.set(at, token));
+            for (at, token) in changes {
+                self.set(at, token);
+            }
         }
     }
 
@@ -319,7 +335,8 @@ impl<'a, 'source> Converter<'a, 'source> {
             if tag.branch_of(value).is_none() {
                 let given = value.field(&tag.key)?;
                 let choice = choice_in(given.as_str()?, tag.values.iter().map(|value| &**value))?;
-                let (position, token) = (given.position, self.tape.string(choice));
+                let position = given.position;
+                let token = self.tape.string(choice);
                 self.set(position, token);
             }
         }

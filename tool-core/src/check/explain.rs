@@ -42,12 +42,11 @@ impl Fault<'_> {
             }
             Self::Type(id) => {
                 let wanted = format!("must be {}", schema.wanted(id));
-                match schema.nodes[id].holds_secret {
-                    true => plain(wanted),
-                    false => {
-                        let echo = got(value) + &hint(schema.nodes[id].possible, value);
-                        Finding { echo, ..plain(wanted) }
-                    }
+                if schema.nodes[id].holds_secret {
+                    plain(wanted)
+                } else {
+                    let echo = got(value) + &hint(schema.nodes[id].possible, value);
+                    Finding { echo, ..plain(wanted) }
                 }
             }
             Self::Choice(choices) => {

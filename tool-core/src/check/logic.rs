@@ -28,7 +28,8 @@ impl Walk<'_> {
 
     pub(super) fn fits_in_shape(&mut self, id: NodeId, value: Json<'_>) -> bool {
         let before = (self.shape_only, self.forgives_null);
-        (self.shape_only, self.forgives_null) = (true, true);
+        self.shape_only = true;
+        self.forgives_null = true;
         let fits = self.trial(id, value, None);
         (self.shape_only, self.forgives_null) = before;
         fits

@@ -29,7 +29,9 @@ impl Report {
 
     /// Moves the findings since `mark` one level down.
     pub(super) fn file_under(&mut self, mark: usize, step: Step<'_>) {
-        self.findings[mark..].iter_mut().for_each(|finding| finding.segments.push(step.into()));
+        for finding in &mut self.findings[mark..] {
+            finding.segments.push(step.into());
+        }
     }
 
     /// Drops the caller's values and keys from the findings since `mark`.
@@ -37,7 +39,9 @@ impl Report {
         for finding in &mut self.findings[mark..] {
             finding.echo.clear();
             let keys = finding.segments.iter_mut().filter(|segment| segment.is_callers);
-            keys.for_each(|key| key.text = "*".into());
+            for key in keys {
+                key.text = "*".into();
+            }
         }
     }
 

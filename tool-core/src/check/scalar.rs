@@ -21,7 +21,8 @@ pub(super) fn number_in(text: &str) -> Option<Token> {
 
 pub(super) fn boolean_in(text: &str) -> Option<Token> {
     let is_any = |words: [&str; 4]| words.iter().any(|word| text.trim().eq_ignore_ascii_case(word));
-    let (yes, no) = (is_any(["true", "yes", "on", "1"]), is_any(["false", "no", "off", "0"]));
+    let yes = is_any(["true", "yes", "on", "1"]);
+    let no = is_any(["false", "no", "off", "0"]);
     (yes || no).then_some(Token::Bool(yes))
 }
 
@@ -30,9 +31,12 @@ pub(super) fn choice_in<'c>(text: &str, choices: impl Iterator<Item = &'c str>) 
     let folded =
         |text: &'_ str| text.trim().chars().flat_map(char::to_lowercase).collect::<String>();
     let given = folded(text);
-    let mut matches = choices.filter(|choice| match choice.is_ascii() {
-        true => choice.trim().eq_ignore_ascii_case(&given),
-        false => folded(choice) == given,
+    let mut matches = choices.filter(|choice| {
+        if choice.is_ascii() {
+            choice.trim().eq_ignore_ascii_case(&given)
+        } else {
+            folded(choice) == given
+        }
     });
     matches.next().filter(|first| matches.all(|other| other == *first))
 }

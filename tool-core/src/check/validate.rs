@@ -275,7 +275,8 @@ impl<'s> Walk<'s> {
         if !self.shape_only {
             demand!(self, fits, self.fits_count(rules.length, len, "key", object));
         }
-        let (mut expected, mut required_found) = (0, 0);
+        let mut expected = 0;
+        let mut required_found = 0;
         let looks_at_keys =
             !rules.patterns.is_empty() || rules.names.is_some() || covered.is_some();
         for (index, value) in object.values().enumerate() {
@@ -322,7 +323,8 @@ impl<'s> Walk<'s> {
         mut is_known: bool,
         (covered, index): (&mut Covered<'_>, usize),
     ) -> bool {
-        let (mut fits, key) = (true, value.key().as_str().unwrap_or(""));
+        let mut fits = true;
+        let key = value.key().as_str().unwrap_or("");
         for (pattern, node) in &rules.patterns {
             if pattern.is_match(key) {
                 is_known = true;

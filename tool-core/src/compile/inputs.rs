@@ -53,7 +53,7 @@ fn schemas(
     for (input, narrower) in &tool.narrowings {
         match property(&mut root, input, "its derivative") {
             Ok(declared) => {
-                schema::intersect(declared, schema::embed_written(narrower.clone(), input))
+                schema::intersect(declared, schema::embed_written(narrower.clone(), input));
             }
             Err(fault) => faults.add(FaultKind::Input, fault),
         }

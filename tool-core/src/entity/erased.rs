@@ -79,6 +79,7 @@ fn access<'a, E: Entity>(
 /// How the entities of one type are read back from a handle.
 #[doc(hidden)]
 #[derive(Clone, Copy)]
+#[expect(missing_debug_implementations, reason = "only the macro's code can name it")]
 pub struct HandleCodec {
     pub(crate) decode: fn(&[u8]) -> Option<Decoded>,
     pub(crate) encode: fn(&AnyEntity) -> Option<Value>,

@@ -10,6 +10,7 @@ use crate::seal::Seal;
 /// One entity that the caller passed and may view.
 #[doc(hidden)]
 #[derive(Clone)]
+#[expect(missing_debug_implementations, reason = "only the macro's code can name it")]
 pub struct Loaded {
     /// What the tool gets, with any changes that its handle holds.
     pub(crate) value: AnyEntity,

@@ -90,8 +90,10 @@ impl Policy {
             policy = locate(added, &name, &role.permissions)?;
         }
         for (name, member) in in_file_order(file.accounts) {
-            let account =
-                member.tenant.into_iter().fold(Account::named(name.get_ref()), Account::in_tenant);
+            let mut account = Account::named(name.get_ref());
+            if let Some(tenant) = member.tenant {
+                account = account.in_tenant(tenant);
+            }
             policy =
                 locate(policy.member_from(account, plain(&member.roles)), &name, &member.roles)?;
             for hash in &member.tokens {

@@ -73,7 +73,8 @@ impl Preset {
                 .transpose()
         };
         let Self { tool, publish_as, label, description, .. } = self.clone();
-        let (set, lock) = (table(&self.set)?, table(&self.lock)?);
+        let set = table(&self.set)?;
+        let lock = table(&self.lock)?;
         let entry = Entry { tool, publish_as, label, description, set, lock };
         Ok(toml::to_string(&File { version: Some(VERSION), presets: vec![entry] })?)
     }

@@ -57,7 +57,9 @@ fn hash(value: Json<'_>, keys: &RandomState) -> u64 {
         View::String(text) => keys.hash_one((4_u8, text)),
         View::Array(items) => {
             let mut hasher = keys.build_hasher();
-            items.for_each(|item| hash(item, keys).hash(&mut hasher));
+            for item in items {
+                hash(item, keys).hash(&mut hasher);
+            }
             hasher.finish()
         }
         View::Object(entries) => entries

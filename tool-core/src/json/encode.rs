@@ -122,9 +122,10 @@ impl<'a, 'source> Encoder<'a, 'source> {
     fn close(&mut self, first: Position, len: u32, is_object: bool) {
         let next = self.tape.end();
         self.depth -= 1;
-        self.tape.tokens[first as usize - 1] = match is_object {
-            true => Token::Object { first, len, next },
-            false => Token::Array { first, len, next },
+        self.tape.tokens[first as usize - 1] = if is_object {
+            Token::Object { first, len, next }
+        } else {
+            Token::Array { first, len, next }
         };
     }
 
@@ -426,7 +427,9 @@ impl ser::SerializeMap for Container<'_, '_, '_> {
 
     fn end(self) -> Encoded {
         // A flattened field can write a key that its parent has written too.
-        let (tape, first, len) = (&mut *self.encoder.tape, self.first, self.len);
+        let tape = &mut *self.encoder.tape;
+        let first = self.first;
+        let len = self.len;
         tape.restore(first - 1, Token::Object { first, len, next: tape.end() });
         if !tape.get(first - 1).repeated_keys().is_empty() {
             return Err(EncodeError::unrepresentable("holds a key twice"));

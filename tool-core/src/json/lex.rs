@@ -35,7 +35,8 @@ impl Tape<'_> {
     /// Appends the JSON in `text`, nested at most `depth` deep.
     #[inline]
     pub(crate) fn lex(&mut self, text: &str, depth: usize) -> Result<Lexed, LexError> {
-        let (position, lends) = (self.end(), std::ptr::eq(text, self.source));
+        let position = self.end();
+        let lends = std::ptr::eq(text, self.source);
         let mut lexer =
             Lexer { tape: self, text, lends, depth, repeats_keys: false, error: LexError::TooDeep };
         let end = lexer.value(0).and_then(|at| match lexer.next(at) {
@@ -133,11 +134,13 @@ impl Lexer<'_, '_> {
     }
 
     fn array(&mut self, at: usize) -> Option<usize> {
-        let (first, mut len) = (self.open()?, 0);
+        let first = self.open()?;
+        let mut len = 0;
         let (mut at, mut byte) = self.next(at);
         while byte != b']' {
             at = self.value(at + usize::from(len > 0))?;
-            (len, (at, byte)) = (len + 1, self.next(at));
+            len += 1;
+            (at, byte) = self.next(at);
             if byte != b',' && byte != b']' {
                 return self.fail(at, "expected `,` or `]`");
             }
@@ -147,7 +150,10 @@ impl Lexer<'_, '_> {
     }
 
     fn object(&mut self, at: usize) -> Option<usize> {
-        let (first, mut len, mut signatures, mut shared) = (self.open()?, 0, 0, 0);
+        let first = self.open()?;
+        let mut len = 0;
+        let mut signatures = 0;
+        let mut shared = 0;
         let (mut at, mut byte) = self.next(at);
         while byte != b'}' {
             let signature;
@@ -158,7 +164,8 @@ impl Lexer<'_, '_> {
                 (at, b':') => self.value(at + 1)?,
                 (at, _) => return self.fail(at, "expected `:`"),
             };
-            (len, (at, byte)) = (len + 1, self.next(at));
+            len += 1;
+            (at, byte) = self.next(at);
             if byte != b',' && byte != b'}' {
                 return self.fail(at, "expected `,` or `}`");
             }
@@ -179,7 +186,8 @@ impl Lexer<'_, '_> {
         }
         let (token, after) = self.string_token(at + 1)?;
         let key = self.tape.bytes_of(token).unwrap_or_default();
-        let (head, tail) = (*key.first().unwrap_or(&0), *key.last().unwrap_or(&0));
+        let head = *key.first().unwrap_or(&0);
+        let tail = *key.last().unwrap_or(&0);
         let bit = usize::from(head) * 7 + usize::from(tail) * 3 + key.len() * 11;
         if head == b'$' && key.starts_with(SERDE_JSON_PREFIX.as_bytes()) {
             return self.fail(at, "reserved key");
@@ -255,7 +263,8 @@ impl Lexer<'_, '_> {
     fn number(&mut self, start: usize) -> Option<usize> {
         const POWERS: [f64; 15] =
             [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14];
-        let (is_negative, mut magnitude) = (self.byte(start) == b'-', 0);
+        let is_negative = self.byte(start) == b'-';
+        let mut magnitude = 0;
         let first = start + usize::from(is_negative);
         let point =
             if self.byte(first) == b'0' { first + 1 } else { self.digits(first, &mut magnitude)? };

@@ -12,7 +12,7 @@ impl Json<'_> {
             Token::Negative(value) => out.push_str(itoa::Buffer::new().format(value)),
             Token::Float(value) => out.push_str(zmij::Buffer::new().format_finite(value)),
             Token::Lent { .. } | Token::Copied { .. } => {
-                write_string(self.as_str().unwrap_or(""), out)
+                write_string(self.as_str().unwrap_or(""), out);
             }
             Token::Array { .. } => {
                 out.push('[');

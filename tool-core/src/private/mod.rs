@@ -60,7 +60,9 @@ pub fn discover(module: &str) -> Tools {
 
 pub fn list(sources: &[fn(&mut Tools)]) -> Tools {
     let mut tools = Tools::new();
-    sources.iter().for_each(|add_to| add_to(&mut tools));
+    for add_to in sources {
+        add_to(&mut tools);
+    }
     tools
 }
 

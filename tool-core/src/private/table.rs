@@ -87,7 +87,9 @@ pub fn add(tools: &mut Tools, spec: &Spec<'_>) {
     let builder = spec.settings.iter().copied().fold(builder, apply_setting);
     let inputs = spec.params.iter().map(|param| {
         let mut input = Input::new(param.name.into(), param.kind);
-        param.options.iter().for_each(|option| apply_option(&mut input, *option));
+        for option in param.options {
+            apply_option(&mut input, *option);
+        }
         input
     });
     let mut declared = builder.declared;
@@ -130,7 +132,7 @@ fn apply_setting(builder: ToolBuilder, setting: Setting<'_>) -> ToolBuilder {
 fn apply_option(input: &mut Input, option: ParamOption<'_>) {
     match option {
         ParamOption::Description(description) => {
-            input.description = Some(description.trim().into())
+            input.description = Some(description.trim().into());
         }
         ParamOption::Label(label) => input.label = Some(label.into()),
         ParamOption::Marked => input.is_marked = true,

@@ -56,7 +56,9 @@ fn gather_properties(root: &Value, part: &Value, into: &mut Object, depth: usize
         .filter_map(|keyword| part[keyword].as_array())
         .flatten();
     let others = branches.chain(target).chain(part.get("then")).chain(part.get("else"));
-    others.filter(|_| depth > 0).for_each(|other| gather_properties(root, other, into, depth - 1));
+    for other in others.filter(|_| depth > 0) {
+        gather_properties(root, other, into, depth - 1);
+    }
 }
 
 /// Says in the description what the schema can no longer say.
@@ -183,7 +185,7 @@ impl Dialect {
                 }
                 ("additionalProperties", Value::Bool(_)) => {}
                 ("items" | "additionalProperties", child) => {
-                    self.project_at(child, &format!("{path}/*"))?
+                    self.project_at(child, &format!("{path}/*"))?;
                 }
                 _ => {}
             }
@@ -216,8 +218,8 @@ impl Dialect {
             let values = patterns.values().next().filter(|_| {
                 patterns.len() == 1 && object.get("additionalProperties") == Some(&json!(false))
             });
-            let (values, keys) =
-                (values.cloned().unwrap_or(true.into()), patterns.keys().cloned().collect());
+            let values = values.cloned().unwrap_or(true.into());
+            let keys = patterns.keys().cloned().collect();
             moved.push(("keys match".into(), keys));
             object.shift_remove("patternProperties");
             object.insert("additionalProperties".into(), values);

@@ -38,6 +38,7 @@ pub enum Provider {
 
 /// Tool definitions for one provider.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Export {
     /// The array for the request's `tools`.
     pub tools: Value,
@@ -47,6 +48,7 @@ pub struct Export {
 
 /// Something that a provider cannot take.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Remark {
     /// The tool's id; empty if it concerns them all.
     pub tool: String,
@@ -84,7 +86,7 @@ impl Provider {
         let mut exported = Vec::new();
         for tool in tools {
             let mut remark = |message, only_strict| {
-                remarks.push(Remark { tool: tool.id.clone(), message, only_strict })
+                remarks.push(Remark { tool: tool.id.clone(), message, only_strict });
             };
             let mut schema = tool.input_schema.clone();
             if let Some(keyword) = dialect::flatten_root(&mut schema) {
@@ -138,7 +140,8 @@ impl Provider {
     }
 
     fn envelope(self, tool: &Definition, schema: Value, strict: bool) -> Value {
-        let (name, description) = (tool.portable_name(), &tool.description);
+        let name = tool.portable_name();
+        let description = &tool.description;
         match self {
             Self::OpenAi => json!({
                 "type": "function",

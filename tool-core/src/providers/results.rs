@@ -108,6 +108,8 @@ fn gemini_part(call: &ToolCall<'_>, result: &CallResult, blocks: Option<Vec<Bloc
     if !media.is_empty() {
         answer["parts"] = media.into();
     }
-    call.id.iter().for_each(|id| answer["id"] = id.clone().into());
+    if let Some(id) = &call.id {
+        answer["id"] = id.clone().into();
+    }
     json!({"functionResponse": answer})
 }

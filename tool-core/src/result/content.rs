@@ -132,7 +132,8 @@ impl Content {
 
     /// A file, under a file name or a URI.
     pub fn file(name: &str, mime_type: &str, bytes: &[u8]) -> Self {
-        let (name, mime_type) = (name.into(), mime_type.into());
+        let name = name.into();
+        let mime_type = mime_type.into();
         Self::of(Block::File { name, mime_type, data: STANDARD.encode(bytes) })
     }
 

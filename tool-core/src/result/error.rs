@@ -54,9 +54,10 @@ impl ToolError {
             |name: &str| if name.starts_with('/') { name.to_owned() } else { pointer([name]) };
         let violations: Vec<_> =
             names.into_iter().map(|name| Violation::new(path(name), &*reason)).collect();
-        match violations.is_empty() {
-            true => Self::public(Code::InvalidInput, reason),
-            false => Self(Cause::Public(Failure::invalid(violations))),
+        if violations.is_empty() {
+            Self::public(Code::InvalidInput, reason)
+        } else {
+            Self(Cause::Public(Failure::invalid(violations)))
         }
     }
 
@@ -92,8 +93,8 @@ impl ToolError {
 
     /// A nested call's failure, in the terms of the call around it.
     fn from_nested(inner: &Details) -> Self {
-        let (tool, text) =
-            (inner.nested_tool.as_deref(), Failure(Box::new(inner.clone())).to_string());
+        let tool = inner.nested_tool.as_deref();
+        let text = Failure(Box::new(inner.clone())).to_string();
         // The violations point into arguments that the outer caller never sent.
         let text = match tool.filter(|_| !inner.violations.is_empty()) {
             Some(tool) => format!("in a nested call of `{tool}`: {text}"),

@@ -61,6 +61,7 @@ impl<T> Outcome<T> {
 /// A tool's return value, serialized and not yet checked. Its root is at position 0.
 #[doc(hidden)]
 #[derive(Default)]
+#[expect(missing_debug_implementations, reason = "only the macro's code can name it")]
 pub struct Produced {
     pub(crate) value: Option<Result<BoxedTape, EncodeError>>,
     pub(crate) extras: Option<Box<Extras>>,

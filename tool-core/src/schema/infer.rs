@@ -37,7 +37,9 @@ pub(crate) fn finish_definitions(
 ) {
     let mut definitions = from.take_definitions(false);
     if !definitions.is_empty() {
-        definitions.values_mut().for_each(|definition| tidy(definition, direction));
+        for definition in definitions.values_mut() {
+            tidy(definition, direction);
+        }
         root.insert("$defs".into(), definitions.into());
     }
 }
@@ -52,7 +54,9 @@ pub(crate) fn tidy(schema: &mut Value, direction: Direction) {
         }
         spread_over_branches(object);
         make_optional_fields_plain(object);
-        object.keyword_mut("default").into_iter().for_each(without_null_fields);
+        if let Some(value) = object.keyword_mut("default") {
+            without_null_fields(value);
+        }
     }
     walk::children_mut(schema, &mut |keyword, child| match keyword {
         "additionalProperties" | "unevaluatedProperties" if child.is_boolean() => {}
@@ -100,7 +104,9 @@ pub(crate) fn remove_null(schema: &mut Value) -> bool {
         if let [Value::Object(only)] = &mut branches[..] {
             let inner = std::mem::take(only);
             object.shift_remove("anyOf");
-            inner.into_iter().for_each(|(key, value)| _ = object.entry(key).or_insert(value));
+            for (key, value) in inner {
+                _ = object.entry(key).or_insert(value);
+            }
         }
     }
     if removed && object.keyword("default") == Some(&Value::Null) {
@@ -114,9 +120,15 @@ pub(crate) fn without_null_fields(value: &mut Value) {
     match value {
         Value::Object(fields) => {
             fields.retain(|_, field| !field.is_null());
-            fields.values_mut().for_each(without_null_fields);
+            for value in fields.values_mut() {
+                without_null_fields(value);
+            }
         }
-        Value::Array(items) => items.iter_mut().for_each(without_null_fields),
+        Value::Array(items) => {
+            for value in items {
+                without_null_fields(value);
+            }
+        }
         _ => {}
     }
 }
@@ -140,7 +152,8 @@ fn merge_unit_variants(object: &mut Object) {
         (_, names) => names.as_array().cloned(),
     };
     let Some(Value::Array(branches)) = object.keyword_mut("oneOf") else { return };
-    let (mut names, mut docs) = (Vec::new(), Vec::new());
+    let mut names = Vec::new();
+    let mut docs = Vec::new();
     branches.retain(|branch| {
         let Some(own) = names_of(branch) else { return true };
         let text = [&branch["title"], &branch["description"]].map(Value::as_str);

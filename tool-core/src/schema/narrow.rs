@@ -82,7 +82,9 @@ impl Constraint {
         let types = super::walk::type_names(object).filter(|name| *name != "null");
         let keywords: Option<Vec<_>> = types.map(|name| self.keyword_for(name)).collect();
         let Some(keywords) = keywords.filter(|keywords| !keywords.is_empty()) else { return false };
-        keywords.into_iter().for_each(|(keyword, value)| tighten(object, keyword, value));
+        for (keyword, value) in keywords {
+            tighten(object, keyword, value);
+        }
         true
     }
 }
@@ -137,7 +139,9 @@ pub(crate) fn intersect(schema: &mut Value, narrower: Value) {
     };
     match narrower {
         Value::Object(narrower) if !(has_structure(object) && has_structure(&narrower)) => {
-            narrower.into_iter().for_each(|(keyword, value)| tighten(object, &keyword, value));
+            for (keyword, value) in narrower {
+                tighten(object, &keyword, value);
+            }
         }
         narrower => add_part(object, narrower),
     }

@@ -65,7 +65,9 @@ pub(crate) fn children<'a>(
     for (keyword, held) in schema.as_object().into_iter().flatten() {
         match held {
             Value::Object(map) if holds_a_map(keyword) => {
-                map.iter().for_each(|(key, child)| visit(keyword, Some(key), child));
+                for (key, child) in map {
+                    visit(keyword, Some(key), child);
+                }
             }
             Value::Array(list) if holds_one_or_a_list(keyword) => {
                 for (index, child) in list.iter().enumerate() {
@@ -83,10 +85,14 @@ pub(crate) fn children_mut(schema: &mut Value, visit: &mut dyn FnMut(&str, &mut 
     for (keyword, held) in schema.as_object_mut().into_iter().flatten() {
         match held {
             Value::Object(map) if holds_a_map(keyword) => {
-                map.values_mut().for_each(|child| visit(keyword, child));
+                for child in map.values_mut() {
+                    visit(keyword, child);
+                }
             }
             Value::Array(list) if holds_one_or_a_list(keyword) => {
-                list.iter_mut().for_each(|child| visit(keyword, child));
+                for child in list {
+                    visit(keyword, child);
+                }
             }
             child if holds_one_or_a_list(keyword) => visit(keyword, child),
             _ => {}

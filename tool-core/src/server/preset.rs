@@ -20,7 +20,7 @@ pub fn check_preset(registry: &Registry, mut preset: Preset) -> Result<Preset, F
     for (input, value) in preset.set.iter_mut().chain(&mut preset.lock) {
         match schema.property(input) {
             Some(node) if tool.has_input(input) => {
-                violations.extend(convert(schema, node, input, value))
+                violations.extend(convert(schema, node, input, value));
             }
             _ => {
                 let near = suggestion(input, tool.inputs().map(|(name, _)| &**name));

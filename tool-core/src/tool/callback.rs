@@ -12,6 +12,7 @@ use crate::sync::BoxFuture;
 
 /// A value now or later. Plain code needs no box.
 #[doc(hidden)]
+#[expect(missing_debug_implementations, reason = "only the macro's code can name it")]
 pub enum Step<'a, T> {
     Ready(T),
     Pending(BoxFuture<'a, T>),
@@ -52,6 +53,7 @@ pub(crate) type Prepare =
 
 /// The rule's verdict, and a tool that has not started. Only the gate can start it.
 #[doc(hidden)]
+#[expect(missing_debug_implementations, reason = "only the macro's code can name it")]
 pub struct Prepared<'a> {
     pub(crate) answer: RuleAnswer,
     pub(crate) run: Run<'a>,

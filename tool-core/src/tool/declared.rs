@@ -132,6 +132,7 @@ pub(crate) struct DeclaredOutput {
 /// A `#[context]` parameter.
 #[doc(hidden)]
 #[derive(Clone, Copy)]
+#[expect(missing_debug_implementations, reason = "only the macro's code can name it")]
 pub struct Need {
     pub(crate) type_id: TypeId,
     pub(crate) type_name: &'static str,

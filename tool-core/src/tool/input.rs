@@ -53,6 +53,7 @@ impl<'de, T: Deserialize<'de> + JsonSchema + Send> Parameter<'de> for T {
 /// What an input's Rust type says about it.
 #[doc(hidden)]
 #[derive(Clone, Copy)]
+#[expect(missing_debug_implementations, reason = "only the macro's code can name it")]
 pub struct InputType {
     pub(crate) source: Source,
     pub(crate) type_name: &'static str,

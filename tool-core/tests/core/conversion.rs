@@ -9,7 +9,8 @@ use crate::{call, echo};
 fn assert_reads(schema: &Value, accepted: &[(&str, Value)], refused: &[&str]) {
     let nested =
         json!({"properties": {"a": {"items": {"properties": {"b": schema}, "required": ["b"]}}}});
-    let (flat, nested) = (Checker::new(schema).unwrap(), Checker::new(&nested).unwrap());
+    let flat = Checker::new(schema).unwrap();
+    let nested = Checker::new(&nested).unwrap();
     let deep = |text: &str| format!(r#"{{"a": [{{"b": {text}}}]}}"#);
     for (text, expected) in accepted {
         assert_eq!(flat.convert(text).as_ref(), Ok(expected), "{text}");

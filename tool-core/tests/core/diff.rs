@@ -77,10 +77,8 @@ fn inputs_may_widen_and_outputs_may_narrow() {
 
 #[test]
 fn adding_and_removing_inputs_outputs_and_tools() {
-    let (one, two) = (
-        json!({"a": {"type": "string"}}),
-        json!({"a": {"type": "string"}, "b": {"type": "string"}}),
-    );
+    let one = json!({"a": {"type": "string"}});
+    let two = json!({"a": {"type": "string"}, "b": {"type": "string"}});
     let input = |properties: &Value, required| {
         public_tool("t").input_schema(object(properties.clone(), required))
     };
@@ -213,7 +211,7 @@ fn mutate(schema: &mut Value, rng: &mut Rng, may_refer: bool) {
                 mutate(&mut children[index], rng, may_refer);
             }
             ("items" | "not" | "additionalProperties" | "contains" | "if", child) => {
-                mutate(child, rng, may_refer)
+                mutate(child, rng, may_refer);
             }
             (_, Value::Number(number)) => *number = rng.u8(1..4).into(),
             _ => {}
@@ -232,13 +230,17 @@ fn a_compatible_change_never_refuses_a_value_that_was_taken() {
         let definitions = inner.as_object_mut().unwrap().shift_remove("$defs");
         echo(json!({"properties": {"x": inner}, "$defs": definitions}))
     };
-    let (mut compatible, mut caught) = (0, 0);
+    let mut compatible = 0;
+    let mut caught = 0;
     for seed in cases(2500) {
         let mut rng = Rng::with_seed(seed);
         let old = generate::schema(&mut rng);
         let mut new = old.clone();
-        (0..rng.u8(1..3)).for_each(|_| mutate(&mut new, &mut rng, true));
-        let (before, after) = (registry(&old), registry(&new));
+        for _ in 0..rng.u8(1..3) {
+            mutate(&mut new, &mut rng, true);
+        }
+        let before = registry(&old);
+        let after = registry(&new);
         let is_safe = diff(&Catalog::of(&before), &Catalog::of(&after)).is_safe();
         let takes = |registry: &Registry, value: &Value| {
             registry.request(&Account::anonymous(), "echo", value).exact(true).send().is_ok()

@@ -148,8 +148,12 @@ fn a_chain_of_references_may_be_24_long_in_whichever_order_it_is_met() {
 #[track_caller]
 fn assert_fits(schema: Value, good: &[&str], bad: &[&str]) {
     let checker = Checker::new(&schema).unwrap();
-    good.iter().for_each(|text| assert!(checker.exact(text).is_ok(), "{schema} refuses {text}"));
-    bad.iter().for_each(|text| assert!(checker.exact(text).is_err(), "{schema} takes {text}"));
+    for text in good {
+        assert!(checker.exact(text).is_ok(), "{schema} refuses {text}");
+    }
+    for text in bad {
+        assert!(checker.exact(text).is_err(), "{schema} takes {text}");
+    }
 }
 
 #[test]

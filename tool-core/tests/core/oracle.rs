@@ -14,8 +14,8 @@ fn for_generated_pairs(mut test: impl FnMut(&Checker, &jsonschema::Validator, &V
     for seed in cases(1500) {
         let mut rng = Rng::with_seed(seed);
         let schema = generate::schema(&mut rng);
-        let (ours, oracle) =
-            (Checker::new(&schema).unwrap(), jsonschema::draft202012::new(&schema).unwrap());
+        let ours = Checker::new(&schema).unwrap();
+        let oracle = jsonschema::draft202012::new(&schema).unwrap();
         for _ in 0..20 {
             let value = generate::value(&mut rng, 3);
             test(&ours, &oracle, &value, &format!("seed {seed}: {schema} on {value}"));

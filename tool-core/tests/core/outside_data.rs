@@ -20,7 +20,8 @@ fn read(path: PathBuf) -> Value {
 fn the_json_schema_test_suite_passes_in_exact_mode() {
     let files =
         std::fs::read_dir(data("json-schema-suite")).unwrap().map(|entry| entry.unwrap().path());
-    let (mut passed, mut refused) = (0, 0);
+    let mut passed = 0;
+    let mut refused = 0;
     for file in files.filter(|path| path.extension().is_some_and(|extension| extension == "json")) {
         for group in read(file).as_array().unwrap() {
             let checker = match Checker::new(&group["schema"]) {

@@ -54,7 +54,7 @@ fn a_map_is_never_closed() {
     ] {
         let schema = json!({"properties": {"labels": map}});
         for provider in [Provider::OpenAiResponses, Provider::Anthropic] {
-            let Export { tools, remarks } = export(provider, schema.clone());
+            let Export { tools, remarks, .. } = export(provider, schema.clone());
             assert_eq!(tools[0]["strict"], false);
             assert!(
                 tools.to_string().contains(&map.to_string())
@@ -88,7 +88,7 @@ fn recursion_is_strict_for_openai_only_and_a_reference_stands_alone() {
 #[test]
 fn anthropics_limits_are_shared_by_the_request() {
     let tools = (0..22).map(|index| echo_tool(public_tool(&format!("t{index:02}"))));
-    let Export { tools, remarks } = Provider::Anthropic
+    let Export { tools, remarks, .. } = Provider::Anthropic
         .export(Registry::new(tools.collect::<Tools>()).unwrap().definitions(), true);
     assert_eq!(tools.as_array().unwrap().iter().filter(|tool| tool["strict"] == true).count(), 20);
     assert!(remarks.len() == 2 && remarks[0].message.ends_with("more than 20 strict tools"));
@@ -106,7 +106,7 @@ fn a_union_at_the_root_is_described_and_still_enforced() {
     let registry = echo(
         json!({"oneOf": [{"properties": {"a": {"type": "integer"}}, "required": ["a"]}, {"properties": {"b": {"type": "string"}}, "required": ["b"]}]}),
     );
-    let Export { tools, remarks } = Provider::Anthropic.export(registry.definitions(), false);
+    let Export { tools, remarks, .. } = Provider::Anthropic.export(registry.definitions(), false);
     let schema = &tools[0]["input_schema"];
     assert_eq!(schema["properties"], json!({"a": {"type": "integer"}, "b": {"type": "string"}}));
     assert!(
@@ -290,7 +290,8 @@ async fn reads_run_together_and_modifying_calls_in_order() {
     let logged = |id: &'static str, operation| {
         let events = events.clone();
         Tool::builder(id, operation).description("Logs.").public().run_async(move |call| {
-            let (events, key) = (events.clone(), call.context().idempotency_key().unwrap());
+            let events = events.clone();
+            let key = call.context().idempotency_key().unwrap();
             Box::pin(async move {
                 events.lock().unwrap().push(format!("+{key}"));
                 tokio::time::sleep(Duration::from_millis(1)).await;

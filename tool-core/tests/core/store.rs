@@ -8,7 +8,8 @@ const HOUR: Duration = Duration::from_secs(3600);
 
 #[tokio::test]
 async fn a_swap_needs_the_value_that_it_expects() {
-    let (store, key) = (MemoryStore::default(), StoreKey { owner: "ada", name: "draft" });
+    let store = MemoryStore::default();
+    let key = StoreKey { owner: "ada", name: "draft" };
     assert!(store.swap(key, None, Some(b"1"), HOUR).await.unwrap());
     assert!(!store.swap(key, None, Some(b"2"), HOUR).await.unwrap());
     assert_eq!(store.get(key).await.unwrap(), Some(b"1".to_vec()));

@@ -81,7 +81,8 @@ fn by_value(value: &Value) -> Option<Value> {
 
 #[test]
 fn text_is_read_as_serde_json_reads_it() {
-    let (checker, mut accepted) = (Checker::new(&json!(true)).unwrap(), 0);
+    let checker = Checker::new(&json!(true)).unwrap();
+    let mut accepted = 0;
     for seed in cases(60_000) {
         let mut rng = Rng::with_seed(seed);
         let middle: String = (0..rng.u8(..5)).map(|_| pick(&mut rng, &PIECES)).collect();

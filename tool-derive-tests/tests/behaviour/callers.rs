@@ -81,8 +81,8 @@ fn forecast(#[context] has_key: &AtomicBool) -> bool {
 #[test]
 fn an_unmet_requirement_is_listed_with_its_reason_and_fails_a_call_after_step_2() {
     let has_key = std::sync::Arc::new(AtomicBool::new(false));
-    let (registry, ada) =
-        (registry(tools![forecast].shared_state(has_key.clone())), holder(&["a"]));
+    let registry = registry(tools![forecast].shared_state(has_key.clone()));
+    let ada = holder(&["a"]);
     assert_eq!(registry.list(&ada)[0].unmet_requirement(), Some("no key is set"));
     let failure = registry.call(&ada, "forecast", "{not json").unwrap_err();
     assert_eq!(

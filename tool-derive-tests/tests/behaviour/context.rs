@@ -104,8 +104,9 @@ fn observing(#[context] context: &Context) -> (Option<&str>, Option<u64>) {
 
 #[test]
 fn the_context_carries_progress_the_idempotency_key_and_the_earlier_deadline() {
-    let (registry, account, heard) =
-        (registry(tools![observing]), Account::anonymous(), Arc::new(Mutex::new(Vec::new())));
+    let registry = registry(tools![observing]);
+    let account = Account::anonymous();
+    let heard = Arc::new(Mutex::new(Vec::new()));
     let listener = heard.clone();
     let request = registry
         .request(&account, "observing", ())
@@ -132,7 +133,7 @@ fn the_context_carries_progress_the_idempotency_key_and_the_earlier_deadline() {
 /// Never ends.
 #[tool(operation = Read, public, timeout = "20ms")]
 async fn endless() {
-    std::future::pending().await
+    std::future::pending::<()>().await;
 }
 
 /// Waits for a permit.
@@ -149,8 +150,8 @@ fn busy(#[context] context: &Context) {
 
 #[tokio::test]
 async fn a_call_ends_at_its_deadline_or_when_it_is_cancelled() {
-    let (registry, account) =
-        (registry(tools![endless, waiting, busy].state(Semaphore::new(0))), Account::anonymous());
+    let registry = registry(tools![endless, waiting, busy].state(Semaphore::new(0)));
+    let account = Account::anonymous();
     for tool in ["endless", "busy"] {
         let failure = registry.call_async(&account, tool, ()).await.unwrap_err();
         assert_eq!((failure.code(), failure.started()), (Code::Timeout, true));
@@ -198,9 +199,10 @@ fn a_cancellation_that_outlives_its_calls_keeps_none_of_their_tasks() {
     impl std::task::Wake for Task {
         fn wake(self: Arc<Self>) {}
     }
-    let (registry, account) =
-        (registry(tools![waiting].state(Semaphore::new(0))), Account::anonymous());
-    let (task, cancellation) = (Arc::new(Task), Cancellation::new());
+    let registry = registry(tools![waiting].state(Semaphore::new(0)));
+    let account = Account::anonymous();
+    let task = Arc::new(Task);
+    let cancellation = Cancellation::new();
     let mut call = Box::pin(
         registry.request(&account, "waiting", ()).cancellation(cancellation.clone()).send_async(),
     );
@@ -218,7 +220,8 @@ fn a_nested_call_keeps_the_deadline_but_not_the_progress_or_the_key() {
     fn delegating(#[context] context: &Context) -> Result<tool_core::Value, ToolError> {
         Ok(context.call(observing, json!({}))?.outputs.to_value()["result"].take())
     }
-    let (registry, account) = (registry(tools![observing, delegating]), Account::anonymous());
+    let registry = registry(tools![observing, delegating]);
+    let account = Account::anonymous();
     let request = registry
         .request(&account, "delegating", ())
         .idempotency_key("k")

@@ -157,10 +157,11 @@ fn the_access_helper_runs_no_tool_and_demands_both_sides_of_each_rule() {
             tokio::runtime::Builder::new_current_thread()
                 .build()
                 .unwrap()
-                .block_on(assert_access(&registry, rows))
+                .block_on(assert_access(&registry, rows));
         })
     };
-    let (allowed, denied) = ((&ada, "ada", Decision::Allowed), (&ada, "bob", Decision::Denied));
+    let allowed = (&ada, "ada", Decision::Allowed);
+    let denied = (&ada, "bob", Decision::Denied);
     assert_eq!(problems(&[allowed, denied]), "");
     assert!(
         problems(&[allowed, (&nobody, "ada", Decision::Denied)])
@@ -177,7 +178,8 @@ fn a_gate_that_asks_who_the_caller_is_depends_on_more_than_the_role() {
     /// Is for one tenant.
     #[tool(operation = Read, gate = |caller| caller.has("read") && caller.tenant() == Some("north"))]
     fn northern() {}
-    let (registry, policy) = (registry(tools![northern]), policy().role("idle", [""; 0]).unwrap());
+    let registry = registry(tools![northern]);
+    let policy = policy().role("idle", [""; 0]).unwrap();
     assert_eq!(
         json!(AccessTable::new(&registry, &policy).tools["northern"]),
         json!({"anonymous": "no", "idle": "no", "reader": "depends"})

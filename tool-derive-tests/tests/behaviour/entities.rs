@@ -107,7 +107,8 @@ fn edit(
     text: String,
     owner: Option<String>,
 ) -> Result<(), ToolError> {
-    (note.text, note.owner) = (text, owner.unwrap_or(note.owner.clone()));
+    note.text = text;
+    note.owner = owner.unwrap_or(note.owner.clone());
     if note.text == "fail" { Err(ToolError::runtime("failed")) } else { Ok(()) }
 }
 
@@ -116,7 +117,8 @@ fn edit(
 fn save(#[context] notes: &Notes, #[input(entity(op = "update"))] mut note: Handle<Note>) -> u32 {
     let mut rows = notes.rows.lock().unwrap();
     let id = note.id.unwrap_or(rows.len() as u32 + 1);
-    (note.id, note.revision) = (Some(id), note.revision + 1);
+    note.id = Some(id);
+    note.revision += 1;
     rows.insert(id, note.clone());
     id
 }

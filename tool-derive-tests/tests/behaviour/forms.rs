@@ -26,7 +26,8 @@ async fn borrowing<'a>(
 
 #[tokio::test]
 async fn borrowed_parameters_survive_escapes_and_waiting() {
-    let (registry, account) = (registry(tools![borrowing]), Account::anonymous());
+    let registry = registry(tools![borrowing]);
+    let account = Account::anonymous();
     let arguments =
         json!({"text": "a\"\n", "list": [1], "one": 2, "some": [3], "cow": "c", "path": "p"});
     assert_eq!(
@@ -67,7 +68,8 @@ impl SendHTTPMail {
 #[tokio::test]
 async fn an_invoke_impl_is_one_tool_with_state() {
     let mailer = Arc::new(SendHTTPMail::default());
-    let (registry, ada) = (registry(mailer.clone()), holder(&["send mail"]));
+    let registry = registry(mailer.clone());
+    let ada = holder(&["send mail"]);
     let send = |to, copies| {
         registry.call_async(&ada, "send_http_mail", json!({"to": to, "copies": copies}))
     };
@@ -206,7 +208,8 @@ fn fallible(code: String) -> String {
 #[tokio::test]
 async fn a_rule_is_a_closure_plain_or_async_or_a_path() {
     let registry = registry(tools![gated, by_path, fallible].state(vec!["ada".to_owned()]));
-    let (ada, bob) = (Account::named("ada"), Account::named("bob"));
+    let ada = Account::named("ada");
+    let bob = Account::named("bob");
     for tool in ["gated", "by_path"] {
         assert_eq!(
             [

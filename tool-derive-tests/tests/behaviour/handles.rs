@@ -106,7 +106,8 @@ fn a_stale_handle_never_overwrites_a_newer_save() {
 
 #[test]
 fn access_is_decided_at_each_use_on_the_saved_record() {
-    let (ada, note) = (Caller::ada(), json!(3));
+    let ada = Caller::ada();
+    let note = json!(3);
     let bob = ada.other(Account::named("bob"));
     let held = ada.handle("open", json!({"note": note}));
     ada.call("edit", json!({"note": held, "text": "mine", "owner": "ada"})).unwrap();

@@ -60,7 +60,8 @@ impl Hook for Watcher {
 async fn a_hook_observes_refuses_and_redacts_but_never_grants() {
     let watcher = Watcher::default();
     let registry = Registry::builder(tools![person]).hook(watcher.clone()).build().unwrap();
-    let (ada, anonymous) = (holder(&["people"]).in_tenant("north"), Account::anonymous());
+    let ada = holder(&["people"]).in_tenant("north");
+    let anonymous = Account::anonymous();
     let ask = |account, name| registry.call_async(account, "person", json!({"name": name}));
     assert_eq!(outputs(ask(&ada, json!("bob")).await), json!({"name": "bob", "salary": 0}));
     assert_eq!(code(ask(&ada, json!("boss")).await), Some(Code::Denied));

@@ -351,7 +351,7 @@ impl Trial {
         match self.result.as_ref().map(|result| result.as_ref().map_err(Failure::code)) {
             Some(Ok(_)) => assert!(has_committed, "{name}: a success was not committed"),
             Some(Err(Code::Cancelled)) => {
-                assert!(!has_committed, "{name}: a commit was called undone")
+                assert!(!has_committed, "{name}: a commit was called undone");
             }
             Some(Err(_)) | None => {}
         }
@@ -381,7 +381,7 @@ impl Trial {
                 }
                 Ok(page) => assert_eq!(Some(&page), before, "{name}: uncommitted state is usable"),
                 Err(Code::Conflict) => {
-                    assert!(ben_edits, "{name}: a conflict without a newer save")
+                    assert!(ben_edits, "{name}: a conflict without a newer save");
                 }
                 Err(code) => assert!(
                     code == Code::InvalidInput && before.is_none() && !has_committed,

@@ -83,7 +83,8 @@ fn a_refiner_that_fails_is_a_masked_runtime_failure() {
 
 #[tokio::test]
 async fn a_caller_can_ask_for_the_refined_schema_under_the_same_checks() {
-    let (registry, ada) = (registry(), holder(&["edit"]));
+    let registry = registry();
+    let ada = holder(&["edit"]);
     let ask = async |account: &Account, so_far| {
         registry
             .request(account, "set", so_far)
@@ -119,7 +120,8 @@ fn query(
 
 #[tokio::test]
 async fn a_refiner_sees_nothing_that_the_checker_stopped_short_of() {
-    let (registry, ada) = (crate::registry(tools![query]), holder(&[]));
+    let registry = crate::registry(tools![query]);
+    let ada = holder(&[]);
     let distinct = |count| (0..count).map(|n| format!(r#""x{n}": 1,"#)).collect::<String>();
     for noise in [r#""x": 1,"#.repeat(60), distinct(49), distinct(50)] {
         let arguments = format!(r#"{{{noise} "table": "../etc", "column": "a"}}"#);
@@ -143,7 +145,8 @@ async fn a_refined_entity_is_loaded_only_if_it_fits() {
     /// Takes one of the first notes.
     #[tool(operation = Write)]
     fn early(#[input(entity(op = "update"), refine(|_| json!({"maximum": 3})))] _note: Note) {}
-    let (registry, ada) = (builder().with(tools![early]).build().unwrap(), holder(&[]));
+    let registry = builder().with(tools![early]).build().unwrap();
+    let ada = holder(&[]);
     assert_eq!(
         violations(registry.call(&ada, "early", json!({"_note": 6}))),
         ["/_note: is not a value that it can have here"]
@@ -164,8 +167,8 @@ async fn a_refiner_that_cannot_be_given_its_parameters_says_whose_fault_that_is(
         let _ = (most, address, times);
     }
     let ask = async |tools: tool_core::Tools, address| {
-        let (registry, ada) =
-            (Registry::builder(tools).build_without_state().unwrap(), holder(&[]));
+        let registry = Registry::builder(tools).build_without_state().unwrap();
+        let ada = holder(&[]);
         let refined = registry
             .request(&ada, "ping", json!({"address": address, "times": 1}))
             .refined_schema()

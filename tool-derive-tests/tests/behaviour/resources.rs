@@ -103,7 +103,8 @@ async fn journal(
     end: &str,
     confirms: bool,
 ) -> (Option<Code>, Vec<String>) {
-    let (journal, cancellation) = (Journal::default(), Cancellation::new());
+    let journal = Journal::default();
+    let cancellation = Cancellation::new();
     let tools = tools![work, step, idle].state(journal.clone()).state(cancellation.clone());
     let registry = Registry::builder(tools)
         .resource::<Transaction>()
@@ -189,20 +190,20 @@ fn a_resource_opens_for_a_tool_that_is_the_first_to_want_it() {
 #[tool(operation = Write, public)]
 async fn stall(#[context] transaction: &Transaction) {
     transaction.note("half");
-    std::future::pending().await
+    std::future::pending::<()>().await;
 }
 
 /// Only looks, and then waits for ever.
 #[tool(operation = Read, public)]
 async fn stare(#[context] transaction: &Transaction) {
     transaction.note("look");
-    std::future::pending().await
+    std::future::pending::<()>().await;
 }
 
 /// Writes outside any resource, and then waits for ever.
 #[tool(operation = Write, public)]
 async fn wander() {
-    std::future::pending().await
+    std::future::pending::<()>().await;
 }
 
 /// Gives up on a nested call, and goes on.

@@ -1,4 +1,5 @@
 //! The shape of published schemas.
+#![allow(clippy::option_option, reason = "it is how a tool tells null from absent")]
 
 use std::collections::{BTreeMap, HashMap};
 

@@ -84,7 +84,8 @@ fn a_nested_call_repeats_none_of_its_arguments() {
 
 #[test]
 fn an_approval_shows_no_secret_wherever_the_schema_declares_it() {
-    let (secret, user) = (json!({"writeOnly": true}), json!({"user": {}}));
+    let secret = json!({"writeOnly": true});
+    let user = json!({"user": {}});
     let rows = [
         (json!({"properties": {"user": {}, "pin": secret}}), r#"user: "ada""#),
         (

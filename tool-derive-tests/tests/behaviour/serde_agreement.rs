@@ -249,10 +249,8 @@ fn near_miss(rng: &mut Rng, depth: u8) -> Value {
 fn what_passes_decodes_within_its_constraints_and_what_returns_fits_its_schema() {
     let registry = registry(tools![mixed]);
     let tool = registry.definition("mixed").unwrap();
-    let (inputs, outputs) = (
-        jsonschema::validator_for(&tool.input_schema).unwrap(),
-        jsonschema::validator_for(&tool.output_schema).unwrap(),
-    );
+    let inputs = jsonschema::validator_for(&tool.input_schema).unwrap();
+    let outputs = jsonschema::validator_for(&tool.output_schema).unwrap();
     let (account, mut passed) = (Account::anonymous(), BTreeMap::<_, u32>::new());
     for seed in 0..20_000 {
         let mut rng = Rng::with_seed(seed);
@@ -269,7 +267,8 @@ fn what_passes_decodes_within_its_constraints_and_what_returns_fits_its_schema()
                 "set",
             ],
         );
-        let (arguments, exact) = (json!({"value": {field: near_miss(&mut rng, 3)}}), rng.bool());
+        let arguments = json!({"value": {field: near_miss(&mut rng, 3)}});
+        let exact = rng.bool();
         match registry.request(&account, "mixed", &arguments).exact(exact).send() {
             Ok(done) => {
                 assert!(

@@ -59,8 +59,9 @@ fn search_ranks_names_above_prose_and_suggestions_hide_what_listings_hide() {
 
 #[tokio::test]
 async fn a_searchable_view_keeps_each_targets_gate_and_confirmation() {
-    let (view, reader, writer) =
-        (notes().searchable().confirming_destructive(), holder(&["read"]), holder(&["write"]));
+    let view = notes().searchable().confirming_destructive();
+    let reader = holder(&["read"]);
+    let writer = holder(&["write"]);
     assert_eq!(ids(view.list(&reader)), ["call_tool", "describe_tool", "search_tools"]);
     let found = outputs(
         view.call_async(&reader, "search_tools", json!({"query": "note", "limit": 5})).await,
@@ -131,7 +132,9 @@ async fn an_agents_approver_is_shown_the_tool_behind_a_searchable_view() {
 fn a_tool_that_loses_a_tag_leaves_a_view_and_so_breaks_its_callers() {
     let tagged = tool_core::catalog::Catalog::of(&notes());
     let mut plain = tagged.clone();
-    plain.tools.iter_mut().for_each(|tool| tool.tags.clear());
+    for tool in &mut plain.tools {
+        tool.tags.clear();
+    }
     assert_eq!(
         [(&tagged, &plain), (&plain, &tagged)]
             .map(|(old, new)| tool_core::catalog::diff(old, new).is_safe()),
@@ -141,7 +144,8 @@ fn a_tool_that_loses_a_tag_leaves_a_view_and_so_breaks_its_callers() {
 
 #[test]
 fn the_target_of_a_request_is_the_tool_that_would_run() {
-    let (view, nobody) = (notes().searchable(), Account::anonymous());
+    let view = notes().searchable();
+    let nobody = Account::anonymous();
     let target = |tool, named| {
         let request = view.request(&nobody, tool, json!({"tool": named}));
         Some(Target::of(request, AuditAction::Call).ok()?.definition().id.clone())

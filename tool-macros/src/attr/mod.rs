@@ -141,8 +141,9 @@ impl Code {
             Expr::Closure(closure)
                 if parameters.is_some_and(|count| count != closure.inputs.len()) =>
             {
-                let (open, inputs, close) =
-                    (closure.inputs_begin, &closure.inputs, closure.inputs_end);
+                let open = closure.inputs_begin;
+                let inputs = &closure.inputs;
+                let close = closure.inputs_end;
                 let message = format!(
                     "write `{example}`; the closure reaches the tool's parameters by capturing them"
                 );

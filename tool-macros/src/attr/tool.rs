@@ -142,21 +142,25 @@ impl ToolOptions {
             "idempotent" => self.pass("Idempotent", flag()?),
             "confirm" => self.pass("Confirm", flag()?),
             "timeout" => self.pass("Timeout", duration(&expr("\"30s\"")?)?),
-            "tags" => tags(key, input)?.into_iter().for_each(|tag| self.pass("Tag", tag)),
+            "tags" => {
+                for tag in tags(key, input)? {
+                    self.pass("Tag", tag);
+                }
+            }
             "forms" => {
                 FORMS.parse(
                     parenthesized(key, input, "execute = \"name\"")?,
                     errors,
                     |key, input, _| {
-                        let (purpose, name) =
-                            (key.to_string(), value::<Expr>(key, input, "\"name\"")?);
+                        let purpose = key.to_string();
+                        let name = value::<Expr>(key, input, "\"name\"")?;
                         self.pass("Form", quote!(#purpose, #name));
                         Ok(())
                     },
                 );
             }
             _ if input.peek(token::Paren) => {
-                self.take_output(parenthesized(key, input, "")?, errors)
+                self.take_output(parenthesized(key, input, "")?, errors);
             }
             _ => self.pass("OutputName", expr("\"name\"")?),
         }

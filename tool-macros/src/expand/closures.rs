@@ -51,15 +51,18 @@ pub(super) fn returned_type(tool: &Tool, Paths { private, .. }: &Paths) -> Token
 /// A closure whose `body` gives an `Option`, and may wait.
 fn closure(waits: bool, body: &TokenStream, Paths { private, .. }: &Paths) -> TokenStream {
     let call = local("call");
-    match waits {
-        true => quote!(|#call| #private::Step::Pending(#private::Box::pin(async move { #body }))),
-        false => quote!(|#call| #private::Step::Ready(#private::evaluate(move || { #body }))),
+    if waits {
+        quote!(|#call| #private::Step::Pending(#private::Box::pin(async move { #body })))
+    } else {
+        quote!(|#call| #private::Step::Ready(#private::evaluate(move || { #body })))
     }
 }
 
 /// Gives `Option<value>`; `None` if the value is at fault or was not provided.
 fn fetch(param: &Param, Paths { krate, private }: &Paths) -> TokenStream {
-    let (call, name, ty) = (local("call"), param.name(), &param.value_type);
+    let call = local("call");
+    let name = param.name();
+    let ty = &param.value_type;
     match param.input() {
         Some(input) if input.entity.is_some() => quote!(#private::entity::<#ty>(#call, #name)),
         Some(input) if input.schema.is_some() => {
@@ -83,7 +86,8 @@ fn as_declared(param: &Param, holder: &Ident) -> TokenStream {
 }
 
 fn bind_self(tool: &Tool, Paths { private, .. }: &Paths) -> Option<TokenStream> {
-    let (call, this) = (local("call"), local("this"));
+    let call = local("call");
+    let this = local("this");
     needs_self(tool).then(|| quote!(let #this = #private::provided::<Self>(#call)?;))
 }
 
@@ -95,7 +99,8 @@ fn bind_context(tool: &Tool, code: &Code, paths: &Paths) -> TokenStream {
         .iter()
         .filter(|param| param.input().is_none() && is_used(&param.ident.to_string()));
     let bindings = used.map(|param| {
-        let (name, fetch) = (&param.ident, fetch(param, paths));
+        let name = &param.ident;
+        let fetch = fetch(param, paths);
         quote!(let #name = #fetch?;)
     });
     bind_self(tool, paths).filter(|_| is_used("self")).into_iter().chain(bindings).collect()
@@ -103,7 +108,8 @@ fn bind_context(tool: &Tool, code: &Code, paths: &Paths) -> TokenStream {
 
 /// Runs the author's closure or function, with the caller as its first argument if it takes one.
 fn evaluate(tool: &Tool, code: &Code, takes_caller: bool, paths: &Paths) -> TokenStream {
-    let (call, private) = (local("call"), &paths.private);
+    let call = local("call");
+    let private = &paths.private;
     let caller = takes_caller.then(|| quote!(#call.account()));
     let closure = match code {
         Code::Path(path) => return quote_spanned!(path.span()=> #path(#caller)),
@@ -124,7 +130,8 @@ fn evaluate(tool: &Tool, code: &Code, takes_caller: bool, paths: &Paths) -> Toke
 
 /// Any error as a `ToolError`, by the best way that its type offers.
 fn tool_error(error: &Ident, paths: &Paths) -> TokenStream {
-    let (private, public) = (paths.at(error.span()).private, local("public"));
+    let private = paths.at(error.span()).private;
+    let public = local("public");
     quote_spanned! {error.span()=>
         match #private::type_of(&#error).said_public(&#error) {
             ::core::option::Option::Some(#public) => #public,
@@ -136,7 +143,8 @@ fn tool_error(error: &Ident, paths: &Paths) -> TokenStream {
 /// What a rule gave, as a `Result<Access, ToolError>`.
 fn verdict(answer: &TokenStream, span: Span, paths: &Paths) -> TokenStream {
     let Paths { krate, private } = paths.at(span);
-    let (given, error) = (Ident::new("__verdict", span), Ident::new("__error", span));
+    let given = Ident::new("__verdict", span);
+    let error = Ident::new("__error", span);
     let converted = tool_error(&error, paths);
     quote_spanned! {span=> {
         let #given = #answer;
@@ -173,7 +181,8 @@ pub(super) fn requirements(tool: &Tool, paths: &Paths) -> Option<TokenStream> {
         }
         (None, None) => return None,
     };
-    let (private, answer) = (paths.at(span).private, Ident::new("__checked", span));
+    let private = paths.at(span).private;
+    let answer = Ident::new("__checked", span);
     let body = quote_spanned!(span=> #bindings let #answer = #checked; ::core::option::Option::Some(#private::requirement(#answer)));
     Some(closure(false, &body, paths))
 }
@@ -181,13 +190,16 @@ pub(super) fn requirements(tool: &Tool, paths: &Paths) -> Option<TokenStream> {
 pub(super) fn refiner(tool: &Tool, param: &Param, code: &Code, paths: &Paths) -> TokenStream {
     let context = bind_context(tool, code, paths);
     let values = dependencies(param).filter_map(|pattern| {
-        let (dependency, holder) = (param_meant(tool, named(pattern)?)?, local("value"));
-        let (fetch, declared) = (fetch(dependency, paths), as_declared(dependency, &holder));
+        let dependency = param_meant(tool, named(pattern)?)?;
+        let holder = local("value");
+        let fetch = fetch(dependency, paths);
+        let declared = as_declared(dependency, &holder);
         Some(quote!(let #holder = #fetch?; let #pattern = #declared;))
     });
     let span = code_span(code);
-    let (krate, answer, schema) =
-        (paths.at(span).krate, evaluate(tool, code, true, paths), Ident::new("__schema", span));
+    let krate = paths.at(span).krate;
+    let answer = evaluate(tool, code, true, paths);
+    let schema = Ident::new("__schema", span);
     let refined = quote_spanned!(span=> let #schema = #answer; ::core::option::Option::Some(#krate::Refinement::into_schema(#schema)));
     closure(code.is_async(), &quote!(#context #(#values)* #refined), paths)
 }
@@ -264,7 +276,9 @@ fn rule_over(
 
 /// The verdict of `access` and `check_access`, with every parameter in scope as it is declared.
 fn access_verdict(tool: &Tool, holders: &[Ident], paths: &Paths) -> TokenStream {
-    let (call, private, result) = (local("call"), &paths.private, local("verdict"));
+    let call = local("call");
+    let private = &paths.private;
+    let result = local("verdict");
     let no_rule = quote!(let #result = ::core::option::Option::None;);
     if tool.asks_rules_apart() {
         return no_rule;
@@ -308,13 +322,17 @@ fn access_verdict(tool: &Tool, holders: &[Ident], paths: &Paths) -> TokenStream 
 
 /// Calls the function and serializes what it returns, which may still borrow from the inputs.
 fn run(tool: &Tool, holders: &[Ident], paths: &Paths) -> TokenStream {
-    let (call, function, span) = (local("call"), function_path(tool), return_span(tool));
+    let call = local("call");
+    let function = function_path(tool);
+    let span = return_span(tool);
     let this = tool.sig.receiver().map(|_| local("this")).into_iter();
     let values = tool.params.iter().zip(holders).map(|(param, holder)| as_declared(param, holder));
     let wait = tool.sig.asyncness.map(|_| quote!(.await));
-    let (private, returned) = (paths.at(span).private, returned_type(tool, paths));
-    let (success, error, result) =
-        (at_return(tool, "success"), at_return(tool, "error"), local("returned"));
+    let private = paths.at(span).private;
+    let returned = returned_type(tool, paths);
+    let success = at_return(tool, "success");
+    let error = at_return(tool, "error");
+    let result = local("returned");
     let converted = tool_error(&error, paths);
     let written = tool
         .options
@@ -335,12 +353,15 @@ fn run(tool: &Tool, holders: &[Ident], paths: &Paths) -> TokenStream {
 
 /// Decodes every parameter, asks the rule, and hands the gate a tool that has not started.
 pub(super) fn prepare(tool: &Tool, paths: &Paths) -> TokenStream {
-    let (call, private, verdict) = (local("call"), &paths.private, local("verdict"));
+    let call = local("call");
+    let private = &paths.private;
+    let verdict = local("verdict");
     let holders: Vec<_> =
         (0..tool.params.len()).map(|index| local(&format!("value{index}"))).collect();
     let fetches = tool.params.iter().map(|param| fetch(param, paths));
-    let (this, rule, run) =
-        (bind_self(tool, paths), access_verdict(tool, &holders, paths), run(tool, &holders, paths));
+    let this = bind_self(tool, paths);
+    let rule = access_verdict(tool, &holders, paths);
+    let run = run(tool, &holders, paths);
     let span = tool.sig.ident.span();
     let near = paths.at(span).private;
     let prepared = match tool.sig.asyncness {

@@ -49,7 +49,8 @@ pub fn function(FreeFunction { function, tool }: &FreeFunction) -> TokenStream {
     let Some(tool) = tool else { return function.to_token_stream() };
     let paths = Paths::new(tool.options.krate.as_ref());
     let Paths { krate, private } = &paths;
-    let (vis, name) = (&function.vis, &function.sig.ident);
+    let vis = &function.vis;
+    let name = &function.sig.ident;
     let add_to = add_to(std::slice::from_ref(tool), &paths);
     // A braced struct lives in the type namespace, so `use` carries it along with the function.
     let mut companion = name.clone();

@@ -37,7 +37,9 @@ pub(super) fn spec(tool: &Tool, paths: &Paths) -> TokenStream {
 }
 
 fn settings(tool: &Tool, paths: &Paths) -> Vec<TokenStream> {
-    let (options, description, returns) = (&tool.options, &tool.description, &tool.returns);
+    let options = &tool.options;
+    let description = &tool.description;
+    let returns = &tool.returns;
     let mut settings = vec![match &options.description {
         Some(given) => quote!(Description(#given)),
         None => quote!(Description(#description)),
@@ -56,7 +58,8 @@ fn settings(tool: &Tool, paths: &Paths) -> Vec<TokenStream> {
         Some(schema) => written_schema(quote!(OutputSchema), schema),
         None => {
             let span = closures::return_span(tool);
-            let (private, returned) = (paths.at(span).private, closures::returned_type(tool, paths));
+            let private = paths.at(span).private;
+            let returned = closures::returned_type(tool, paths);
             let success = closures::at_return(tool, "success");
             quote_spanned!(span=> Output({ let #success = #returned.success(); #private::output_schema(#success) }))
         }
@@ -105,7 +108,8 @@ fn needs(tool: &Tool, paths: &Paths) -> Vec<TokenStream> {
         .map(|(_, code)| Code::body(code));
     let early: TokenStream = early.collect();
     let contexts = tool.params.iter().filter(|param| param.input().is_none()).map(|param| {
-        let (ty, is_optional) = (&param.value_type, param.passing == Passing::LentIfSome);
+        let ty = &param.value_type;
+        let is_optional = param.passing == Passing::LentIfSome;
         let is_early = find_name(early.clone(), &param.ident.to_string()).is_some();
         quote!(Needs(#private::need::<#ty>(#is_optional, #is_early)))
     });
@@ -116,7 +120,9 @@ fn needs(tool: &Tool, paths: &Paths) -> Vec<TokenStream> {
 
 fn param_row(tool: &Tool, param: &Param, input: &InputOptions, paths: &Paths) -> TokenStream {
     let Paths { krate, private } = paths;
-    let (name, ty, docs) = (param.name(), &param.value_type, &param.docs);
+    let name = param.name();
+    let ty = &param.value_type;
+    let docs = &param.docs;
     let kind = match (&input.entity, &input.schema) {
         (Some(_), _) => quote!(#private::entity_type::<#ty>(#private::Type::<#ty>::NEW.handles())),
         (None, Some(_)) => quote!(#private::written_type::<#ty>()),

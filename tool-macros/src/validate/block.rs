@@ -79,7 +79,8 @@ fn checks_are_heard(block: &mut Impl, is_service: bool, errors: &mut Errors) -> 
         .map(|method| (method.sig.ident.clone(), method.body.to_token_stream()))
         .collect();
     for method in block.methods() {
-        let (ident, name) = (&method.sig.ident, method.sig.ident.to_string());
+        let ident = &method.sig.ident;
+        let name = method.sig.ident.to_string();
         let letters = |name: &str| name.to_lowercase().replace('_', "");
         let is_like = |check: &&str| {
             let reversed = check.rsplit('_').collect::<String>();

@@ -102,7 +102,8 @@ fn a_modern_client_repeats_the_call_with_a_state_that_works_once() {
 #[test]
 fn over_http_an_approval_is_for_one_account_tool_and_arguments() {
     let server = Served::start("--confirm destructive");
-    let (wri, arguments) = (server.as_("wri"), json!({"id": 4}));
+    let wri = server.as_("wri");
+    let arguments = json!({"id": 4});
     let asked = wri.call("erase_note", &arguments);
     let approved = wri.with("tool-approval", asked.header("tool-approval"));
     let others = [
@@ -186,7 +187,9 @@ fn the_user_sees_the_arguments_however_they_were_sent_and_never_a_secret() {
 #[test]
 fn answers_are_read_even_when_every_place_is_taken_by_a_question() {
     let mut client = Piped::legacy("--as wri", json!({"elicitation": {}}));
-    (0..300).for_each(|id| client.send(erase(id)));
+    for id in 0..300 {
+        client.send(erase(id));
+    }
     let question =
         std::iter::from_fn(|| client.next()).find(|message| message["method"].is_string()).unwrap();
     client.send(answer(&question, json!({"action": "accept"})));

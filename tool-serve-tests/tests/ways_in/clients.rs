@@ -96,8 +96,8 @@ impl Piped {
             .env("FIXTURE_PRINTS", "1")
             .spawn()
             .expect("the fixture starts");
-        let (input, output) =
-            (child.stdin.take(), BufReader::new(child.stdout.take().expect("a pipe")));
+        let input = child.stdin.take();
+        let output = BufReader::new(child.stdout.take().expect("a pipe"));
         Self { process: Process(child), input, output }
     }
 

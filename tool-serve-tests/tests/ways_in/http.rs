@@ -128,10 +128,8 @@ fn a_body_is_capped_while_it_is_read() {
 #[test]
 fn a_slow_client_is_let_go() {
     let server = Served::bare("--read-timeout 1");
-    let (headers, body) = (
-        server.raw("/tools/whoami", ""),
-        server.raw("/tools/whoami", "content-length: 9\r\n\r\n{"),
-    );
+    let headers = server.raw("/tools/whoami", "");
+    let body = server.raw("/tools/whoami", "content-length: 9\r\n\r\n{");
     assert!(!read_all(headers).contains("200 OK"));
     assert!(read_all(body).starts_with("HTTP/1.1 408"));
 }

@@ -5,8 +5,8 @@ use crate::clients::{Served, call, eventually, list, modern, names};
 #[test]
 fn a_session_never_outranks_the_token() {
     let server = Served::start("");
-    let (session, request) =
-        (server.as_("wri").session(), call(1, "edit_note", json!({"note": 1})));
+    let session = server.as_("wri").session();
+    let request = call(1, "edit_note", json!({"note": 1}));
     assert_eq!(session.mcp(&request).json()["result"]["isError"], false);
     assert_eq!(session.as_("rea").mcp(&request).status, 404);
     assert_eq!(session.bearing("stolen").mcp(&request).status, 401);
@@ -26,10 +26,13 @@ fn a_session_never_outranks_the_token() {
 #[test]
 fn sessions_past_the_limit_leave_memory_and_come_back() {
     let server = Served::start("");
-    let (idle, busy) = (server.as_("rea").session(), server.session());
+    let idle = server.as_("rea").session();
+    let busy = server.session();
     let waiting = busy.for_mcp().begin("/mcp", call(1, "wait", json!({"millis": 2000})));
     eventually(|| server.counts() != json!([0, 0]));
-    (0..20).for_each(|_| drop(server.session()));
+    for _ in 0..20 {
+        drop(server.session());
+    }
     assert!(names(&idle.mcp(list(1)).json()["result"]).contains(&"read_note"));
     assert!(crate::clients::read_all(waiting).contains(r#""isError":false"#));
 }

@@ -10,7 +10,9 @@ const CALLERS: [&str; 4] = ["nobody", "rea", "wri", "root"];
 
 /// What each of the callers gets.
 fn table() -> Vec<(&'static str, Value, [&'static str; 4])> {
-    let (ok, no, bad) = ("ok", "denied", "invalid_input");
+    let ok = "ok";
+    let no = "denied";
+    let bad = "invalid_input";
     vec![
         ("whoami", json!({}), [ok, ok, ok, ok]),
         ("read_note", json!({"id": "1"}), [no, ok, ok, ok]),
@@ -52,8 +54,10 @@ fn in_process(call: impl AsyncFn(&Registry, &Account, &str, Value) -> Value) {
     let policy = tool_serve_tests::policy().expect("a sound policy");
     let runtime = tokio::runtime::Builder::new_current_thread().build().expect("a runtime");
     holds(|name| {
-        let (caller, registry, runtime, call) =
-            (policy.account(name).unwrap_or_default(), &registry, &runtime, &call);
+        let caller = policy.account(name).unwrap_or_default();
+        let registry = &registry;
+        let runtime = &runtime;
+        let call = &call;
         move |tool: &str, arguments| runtime.block_on(call(registry, &caller, tool, arguments))
     });
 }

@@ -29,7 +29,8 @@ async fn exchange(server: impl ServerHandler, request: Value) -> Vec<Value> {
     });
     requests.write_all(format!("{}\n", modern(request)).as_bytes()).await.expect("an open stream");
     drop(requests);
-    let (mut lines, mut messages) = (BufReader::new(answers).lines(), Vec::new());
+    let mut lines = BufReader::new(answers).lines();
+    let mut messages = Vec::new();
     while let Some(line) = lines.next_line().await.expect("text") {
         messages.push(serde_json::from_str(&line).expect("JSON"));
     }
@@ -78,7 +79,8 @@ async fn an_own_server_gets_the_same_list_and_results_and_can_change_the_list() 
 
 #[tokio::test]
 async fn a_list_on_a_stream_has_pages_too() {
-    let (server, mut request) = (handler(idle_tools(1001)), list(1));
+    let server = handler(idle_tools(1001));
+    let mut request = list(1);
     request["params"]["cursor"] =
         exchange(server.clone(), list(1)).await[0]["result"]["nextCursor"].clone();
     assert_eq!(names(&exchange(server, request).await[0]["result"]), ["t1000"]);

@@ -19,7 +19,8 @@ fn resident_kib(server: &Served) -> u64 {
 }
 
 fn one_request(server: &Client, random: &mut fastrand::Rng) {
-    let (rea, slow) = (server.as_("rea"), ["wait", "block"][random.usize(..2)]);
+    let rea = server.as_("rea");
+    let slow = ["wait", "block"][random.usize(..2)];
     let (tool, arguments, status) = match random.u8(..12) {
         0 => ("read_note", json!({"id": 0}), 422),
         1 => ("edit_note", json!({"note": 1}), 403),
@@ -34,7 +35,7 @@ fn one_request(server: &Client, random: &mut fastrand::Rng) {
         _ => ("read_note", json!({"id": 1}), 200),
     };
     let by_mcp = |answer: crate::clients::Answer| {
-        assert_eq!(answer.json()["result"]["isError"], status != 200, "{answer:?}")
+        assert_eq!(answer.json()["result"]["isError"], status != 200, "{answer:?}");
     };
     match random.u8(..20) {
         0 => {

@@ -29,7 +29,8 @@ impl Terminal {
     }
 
     fn until(&mut self, words: &str) -> String {
-        let (mut shown, mut chunk) = (String::new(), [0; 4096]);
+        let mut shown = String::new();
+        let mut chunk = [0; 4096];
         while !shown.contains(words) {
             let count = self.1.read(&mut chunk).unwrap_or(0);
             assert!(count > 0, "`{words}` never came: {shown}");

@@ -160,7 +160,8 @@ fn a_jwt_with_any_fault_is_refused() {
 fn an_mcp_client_is_told_where_to_sign_in() {
     let keys = file_of(Issuer::new("a").jwks());
     let server = serve(keys.path().display(), "");
-    let (asked, path) = (server.modern(list(1)), "/.well-known/oauth-protected-resource/mcp");
+    let asked = server.modern(list(1));
+    let path = "/.well-known/oauth-protected-resource/mcp";
     assert_eq!(
         (asked.status, asked.header("www-authenticate")),
         (401, &*format!("Bearer resource_metadata=\"https://tools.example{path}\""))
@@ -175,7 +176,8 @@ fn an_mcp_client_is_told_where_to_sign_in() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn keys_at_a_url_rotate() {
-    let (old, new) = (Issuer::new("old"), Issuer::new("new"));
+    let old = Issuer::new("old");
+    let new = Issuer::new("new");
     let (publish, published) = tokio::sync::watch::channel(old.jwks());
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = format!("http://{}/", listener.local_addr().unwrap());

@@ -107,9 +107,10 @@ impl App {
                 format!("this program runs tokio already; {remedy}"),
             )));
         }
-        let mut runtime = match commands.command.wants_every_core() {
-            true => tokio::runtime::Builder::new_multi_thread(),
-            false => tokio::runtime::Builder::new_current_thread(),
+        let mut runtime = if commands.command.wants_every_core() {
+            tokio::runtime::Builder::new_multi_thread()
+        } else {
+            tokio::runtime::Builder::new_current_thread()
         };
         let runtime = match runtime.enable_all().build() {
             Ok(runtime) => runtime,
@@ -147,7 +148,8 @@ impl App {
             #[cfg(feature = "http")]
             Command::Token(mint) => super::serve::token(&program, &mint),
             Command::Completions(completions) => {
-                let (mut command, mut script) = (program.app.clap_command(), Vec::new());
+                let mut command = program.app.clap_command();
+                let mut script = Vec::new();
                 let name = command.get_name().to_owned();
                 clap_complete::generate(completions.shell, &mut command, name, &mut script);
                 terminal::print_data(String::from_utf8_lossy(&script).trim_end())?;

@@ -58,9 +58,10 @@ pub(super) async fn info(mut program: Program, info: &Info) -> Ended {
             terminal::warning(&error.to_string());
         }
     }
-    match info.json {
-        true => terminal::print_json(&ListedJson::from(&tool))?,
-        false => terminal::print(&page(&tool))?,
+    if info.json {
+        terminal::print_json(&ListedJson::from(&tool))?;
+    } else {
+        terminal::print(&page(&tool))?;
     }
     Ok(Exit::Success)
 }

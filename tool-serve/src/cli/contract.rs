@@ -39,7 +39,8 @@ pub(super) async fn schema(mut program: Program, schema: &Schema) -> Ended {
     let mut listed = browse::shown(&program, &registry).await;
     let is_for_models = provider.is_some() || schema.format == Format::Mcp;
     listed.retain(|tool| tool.is_available() || !(is_filtered && is_for_models));
-    let (host, tools) = (program.host(registry), listed.iter().map(|tool| &**tool));
+    let host = program.host(registry);
+    let tools = listed.iter().map(|tool| &**tool);
     match (schema.format, provider) {
         (_, Some(provider)) => {
             let export = provider.export(tools, schema.strict);
@@ -75,7 +76,8 @@ pub(super) fn check(program: &Program, check: &Check) -> Ended {
     {
         finding.severity = Severity::Warning;
     }
-    let (errors, warnings) = (lints.count(Severity::Error), lints.count(Severity::Warning));
+    let errors = lints.count(Severity::Error);
+    let warnings = lints.count(Severity::Warning);
     if program.policy().is_none() {
         terminal::note("without `--policy`, permission names and roles are not checked");
     }
@@ -96,7 +98,8 @@ pub(super) fn check(program: &Program, check: &Check) -> Ended {
                 inert(&about(&finding.tool, &finding.message))
             );
         }
-        let (tools, bytes) = (lints.sizes.len(), lints.sizes.values().sum::<usize>());
+        let tools = lints.sizes.len();
+        let bytes = lints.sizes.values().sum::<usize>();
         terminal::print(&format!(
             "{text}tools: {tools}, bytes for a model: {bytes}, errors: {errors}, warnings: {warnings}"
         ))?;

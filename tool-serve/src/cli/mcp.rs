@@ -11,7 +11,8 @@ use crate::mcp::{Handler, Stdio, serve_lines};
 pub(super) async fn mcp(mut program: Program, hosting: &Hosting) -> Ended {
     // First, since the application may print while it starts.
     let Stdio { input, output } = Stdio::take().map_err(Stop::failure)?;
-    let (stop, host) = (stop_signal()?, hosting.host(&mut program).await?);
+    let stop = stop_signal()?;
+    let host = hosting.host(&mut program).await?;
     explain_an_empty_list(&program, &host.registry).await;
     let handler = Handler::new(host.clone(), program.caller);
     serve_lines(handler, input, output, host.registry.limits(), stop)

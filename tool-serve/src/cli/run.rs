@@ -45,7 +45,7 @@ pub(super) async fn run(mut program: Program, run: Run) -> Ended {
             }
             match failure.code() {
                 Code::Denied if !failure.started() => {
-                    terminal::note(&program.denial_hint(&registry, &run.id))
+                    terminal::note(&program.denial_hint(&registry, &run.id));
                 }
                 Code::NeedsConfirmation => terminal::note("add `--yes` to confirm it"),
                 Code::UnknownTool => terminal::note("`list` shows every tool"),

@@ -77,8 +77,11 @@ impl JwtFlags {
             terminal::warning("the policy has no `[scopes]`, so a token gives no permissions");
         }
         let keys = if keys.contains("://") { JwtKeys::url(keys) } else { JwtKeys::file(keys) };
-        let jwt = Jwt::new(issuer, audience, keys.context("`--jwt-keys`")?, &policy);
-        Ok(server.authenticator(self.jwt_tenant_claim.iter().fold(jwt, Jwt::tenant_claim)))
+        let mut jwt = Jwt::new(issuer, audience, keys.context("`--jwt-keys`")?, &policy);
+        if let Some(claim) = &self.jwt_tenant_claim {
+            jwt = jwt.tenant_claim(claim);
+        }
+        Ok(server.authenticator(jwt))
     }
 }
 

@@ -62,7 +62,9 @@ pub fn openapi<'a>(host: &Host, tools: impl IntoIterator<Item = &'a Definition>)
     });
     let header = |name, description| json!({"name": name, "in": "header", "description": description, "schema": {"type": "string", "maxLength": 255}});
     let mut info = json!({"title": host.name, "version": host.version});
-    host.description.iter().for_each(|text| info["description"] = text.clone().into());
+    if let Some(text) = &host.description {
+        info["description"] = text.clone().into();
+    }
     let mut document = json!({
         "openapi": "3.1.0",
         "info": info,

@@ -25,8 +25,9 @@ pub(super) async fn serve(
     timeout: Duration,
     stop: impl Future<Output = ()>,
 ) -> GracefulShutdown {
-    let (places, connections, mut stop) =
-        (Arc::new(Semaphore::new(MAX_CONNECTIONS)), GracefulShutdown::new(), pin!(stop));
+    let places = Arc::new(Semaphore::new(MAX_CONNECTIONS));
+    let connections = GracefulShutdown::new();
+    let mut stop = pin!(stop);
     let mut protocol = http1::Builder::new();
     protocol.timer(TokioTimer::new()).header_read_timeout(timeout);
     loop {

@@ -63,9 +63,10 @@ impl Server {
     /// Lets the policy's tokens sign in, gives anonymous callers its `anonymous` role, and shows
     /// administrators its roles.
     pub fn policy(self, policy: Policy) -> Self {
-        let server = match tool_core::server::has_tokens(&policy) {
-            true => self.authenticator(super::auth::Tokens::new(policy.clone())),
-            false => self,
+        let server = if tool_core::server::has_tokens(&policy) {
+            self.authenticator(super::auth::Tokens::new(policy.clone()))
+        } else {
+            self
         };
         server.anonymous(policy.anonymous()).with(|site| site.policy = Some(policy))
     }
@@ -88,7 +89,7 @@ impl Server {
     /// Also answers web pages of this origin, such as `https://app.example`.
     pub fn allow_origin(self, origin: impl Into<String>) -> Self {
         self.with(|site| {
-            site.allowed.origins.push(origin.into().trim_end_matches('/').to_ascii_lowercase())
+            site.allowed.origins.push(origin.into().trim_end_matches('/').to_ascii_lowercase());
         })
     }
 

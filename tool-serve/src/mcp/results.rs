@@ -21,9 +21,11 @@ pub(super) fn tool(host: &Host, definition: &Definition) -> Result<Tool, ErrorDa
     let mut entry = mcp_tool(host, definition);
     // Moved across, since decoding would build each schema once more.
     let mut take = |key| Some(Arc::new(std::mem::take(entry.get_mut(key)?.as_object_mut()?)));
-    let (input, output) = (take("inputSchema"), take("outputSchema"));
+    let input = take("inputSchema");
+    let output = take("outputSchema");
     let mut tool: Tool = serde_json::from_value(entry).map_err(unwritable)?;
-    (tool.input_schema, tool.output_schema) = (input.unwrap_or_default(), output);
+    tool.input_schema = input.unwrap_or_default();
+    tool.output_schema = output;
     Ok(tool)
 }
 
@@ -42,7 +44,7 @@ pub(super) fn list<'a>(
     let mut page = ListToolsResult::with_all_items(Vec::new());
     match structure {
         Structure::Whole => {
-            page.tools = tools.map(|each| tool(host, each)).collect::<Result<_, _>>()?
+            page.tools = tools.map(|each| tool(host, each)).collect::<Result<_, _>>()?;
         }
         Structure::Marked => {
             let tools: Vec<_> = tools.map(|each| McpTool::new(host, each)).collect();
@@ -108,12 +110,10 @@ fn block(block: Block) -> ContentBlock {
         Block::Image { mime_type, data } => ContentBlock::image(data, mime_type),
         Block::Audio { mime_type, data } => ContentBlock::audio(data, mime_type),
         Block::File { name, mime_type, data } => {
-            let uri = match name.contains("://") {
-                true => name,
-                false => format!(
-                    "file:///{}",
-                    percent_encoding::utf8_percent_encode(&name, NOT_IN_A_NAME)
-                ),
+            let uri = if name.contains("://") {
+                name
+            } else {
+                format!("file:///{}", percent_encoding::utf8_percent_encode(&name, NOT_IN_A_NAME))
             };
             let contents = match file_text {
                 Some(text) => ResourceContents::text(text, uri),

@@ -203,13 +203,13 @@ fn decode(line: Bytes) -> Result<ClientJsonRpcMessage, ErrorData> {
         message.insert_extension(Structure::Marked);
         return Ok(message);
     }
-    let mut message: ClientJsonRpcMessage =
-        serde_json::from_slice(text).map_err(|error| match error.is_data() {
-            true => {
-                ErrorData::invalid_request(format!("this is not a JSON-RPC message: {error}"), None)
-            }
-            false => ErrorData::parse_error(format!("this is not JSON: {error}"), None),
-        })?;
+    let mut message: ClientJsonRpcMessage = serde_json::from_slice(text).map_err(|error| {
+        if error.is_data() {
+            ErrorData::invalid_request(format!("this is not a JSON-RPC message: {error}"), None)
+        } else {
+            ErrorData::parse_error(format!("this is not JSON: {error}"), None)
+        }
+    })?;
     message.insert_extension(Lifted(None));
     Ok(message)
 }

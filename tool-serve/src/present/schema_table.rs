@@ -35,9 +35,11 @@ fn add_contents(schema: &Value, depth: usize, rows: &mut Vec<Row>) {
         branches(schema).filter(|branch| branch.get("properties").is_some()).collect();
     match forms[..] {
         [only] => add_contents(only, depth, rows),
-        _ => (1..)
-            .zip(forms)
-            .for_each(|(number, form)| add_row(format!("form {number}"), form, false, depth, rows)),
+        _ => {
+            for (number, form) in (1..).zip(forms) {
+                add_row(format!("form {number}"), form, false, depth, rows);
+            }
+        }
     }
     for inner in
         ["items", "additionalProperties"].into_iter().filter_map(|keyword| schema.get(keyword))

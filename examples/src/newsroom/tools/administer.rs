@@ -70,6 +70,7 @@ fn rebuild_index(
 }
 
 /// Where exports go, if anywhere.
+#[derive(Debug)]
 pub struct ExportFolder(pub Option<PathBuf>);
 
 #[derive(Serialize, JsonSchema)]

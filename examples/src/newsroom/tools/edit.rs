@@ -10,9 +10,10 @@ use crate::newsroom::content_type::ContentType;
 type Draft = Result<Outcome<Handle<Content>>, ToolError>;
 
 fn hand_back(mut content: Handle<Content>, save: bool, transaction: &Transaction) -> Draft {
-    let message = match save {
-        true => format!("Saved as {} {}.", content.kind.name(), content.save(transaction)?),
-        false => "Not saved yet: pass the handle to save_content.".to_owned(),
+    let message = if save {
+        format!("Saved as {} {}.", content.kind.name(), content.save(transaction)?)
+    } else {
+        "Not saved yet: pass the handle to save_content.".to_owned()
     };
     Ok(Outcome::success(content).with_message(message))
 }

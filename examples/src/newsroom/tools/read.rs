@@ -45,7 +45,8 @@ fn list_content(
     let query = format!(
         "SELECT {COLUMNS} FROM content WHERE tenant = ?1 AND {VIEWABLE} AND (?4 IS NULL OR type = ?4) AND id < ?5 ORDER BY id DESC LIMIT ?6"
     );
-    let (kind, before) = (r#type.map(ContentType::name), before.unwrap_or(u32::MAX));
+    let kind = r#type.map(ContentType::name);
+    let before = before.unwrap_or(u32::MAX);
     let values = (
         transaction.tenant(),
         caller.name(),

@@ -14,6 +14,7 @@ const LEEWAY: u64 = 5;
 /// Signs in the bearer of an issuer's token, with the permissions that its scopes give.
 ///
 /// The account's name is `ISSUER#SUBJECT`, so a subject never becomes a local account.
+#[derive(Debug)]
 #[must_use]
 pub struct Jwt {
     resource: ProtectedResource,
@@ -84,7 +85,8 @@ impl Authenticator for Jwt {
         validation.set_issuer(&[&self.resource.issuer]);
         validation.set_audience(&[&self.resource.resource]);
         validation.set_required_spec_claims(&["exp", "iss", "aud", "sub"]);
-        (validation.validate_nbf, validation.leeway) = (true, LEEWAY);
+        validation.validate_nbf = true;
+        validation.leeway = LEEWAY;
         for key in self.keys.fitting(&header).await? {
             return match decode::<Value>(token, &key, &validation)
                 .map_err(|error| error.into_kind())

@@ -97,14 +97,15 @@ impl JwtKeys {
         let due =
             self.last_attempt.clone().try_lock_owned().ok().filter(|last| last.elapsed() >= RETRY);
         let Some(mut last_attempt) = due else { return };
-        let (read, known) = (self.read.clone(), self.known.clone());
+        let read = self.read.clone();
+        let known = self.known.clone();
         tokio::task::spawn_blocking(move || {
             match read().and_then(|text| parse(&text)) {
                 Ok(keys) => {
-                    *known.write().unwrap_or_else(PoisonError::into_inner) = (keys, Instant::now())
+                    *known.write().unwrap_or_else(PoisonError::into_inner) = (keys, Instant::now());
                 }
                 Err(error) => {
-                    tracing::error!(target: "tool_serve", "the token keys were not refreshed: {error:#}")
+                    tracing::error!(target: "tool_serve", "the token keys were not refreshed: {error:#}");
                 }
             }
             *last_attempt = Instant::now();
@@ -140,4 +141,10 @@ fn parse(text: &str) -> anyhow::Result<Vec<Key>> {
     let keys: Vec<_> = listed.iter().filter_map(signing).collect();
     ensure!(!keys.is_empty(), KINDS);
     Ok(keys)
+}
+
+impl std::fmt::Debug for JwtKeys {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("JwtKeys").finish_non_exhaustive()
+    }
 }

@@ -45,7 +45,8 @@ pub(super) async fn list(
         Ok(found) => found,
         Err(refusal) => return frame.refused(&refusal),
     };
-    let (total, from) = (found.len(), from.min(found.len()));
+    let total = found.len();
+    let from = from.min(found.len());
     let to = total.min(from + PAGE_SIZE);
     show(&List {
         frame: &frame,

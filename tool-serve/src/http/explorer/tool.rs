@@ -93,7 +93,8 @@ fn commands(frame: &Frame, tool: &Definition) -> [(&'static str, String); 2] {
     };
     let account =
         frame.caller.name().map(|name| format!(" --as {}", quote(name))).unwrap_or_default();
-    let (program, id) = (quote(&frame.site.host.name), quote(&tool.id));
+    let program = quote(&frame.site.host.name);
+    let id = quote(&tool.id);
     [
         ("curl", format!("curl {url}{token} -H 'Content-Type: application/json' -d {arguments}")),
         ("Command line", format!("{program} run {id}{account} --input {arguments}")),

@@ -73,7 +73,8 @@ impl Direct {
         request: ClientRequest,
         context: RequestContext<RoleServer>,
     ) -> Result<Vec<u8>, Failure> {
-        let (id, mut body) = (context.id.clone(), Vec::with_capacity(256));
+        let id = context.id.clone();
+        let mut body = Vec::with_capacity(256);
         let mut message = match self.handler.handle_request(request, context).await {
             Ok(result) => JsonRpcMessage::response(result, id),
             Err(error) => JsonRpcMessage::error(error, Some(id)),

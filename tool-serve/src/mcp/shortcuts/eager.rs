@@ -34,7 +34,8 @@ struct Begun(Arc<Mutex<Option<BoxFuture<'static, Answer>>>>, CancellationToken);
 impl<S: Service<RoleServer>> Eager<S> {
     /// One for rmcp to serve, and one for the transport.
     pub(crate) fn pair(service: S) -> (Self, Self) {
-        let (service, peer) = (Arc::new(service), Arc::default());
+        let service = Arc::new(service);
+        let peer = Arc::default();
         (Self { service: service.clone(), peer: Arc::clone(&peer) }, Self { service, peer })
     }
 
@@ -47,7 +48,8 @@ impl<S: Service<RoleServer>> Eager<S> {
         let is_simple = matches!(request, ClientRequest::CallToolRequest(_))
             && request.get_meta().get_progress_token().is_none();
         let context = take_context(id.clone(), request, self.peer.get().filter(|_| is_simple)?);
-        let (service, cancellation) = (self.service.clone(), context.ct.clone());
+        let service = self.service.clone();
+        let cancellation = context.ct.clone();
         let call = std::mem::replace(request, ClientRequest::PingRequest(PingRequest::default()));
         let mut work: BoxFuture<'static, Answer> =
             Box::pin(async move { service.handle_request(call, context).await });

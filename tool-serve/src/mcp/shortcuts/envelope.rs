@@ -109,7 +109,8 @@ impl<'a> Call<'a> {
     pub(crate) fn into_message(self, arguments: Bytes) -> Option<ClientJsonRpcMessage> {
         let Params { name, meta, input_responses, request_state, .. } = self.params.0;
         let mut params = CallToolRequestParams::new(name);
-        (params.input_responses, params.request_state) = (input_responses, request_state);
+        params.input_responses = input_responses;
+        params.request_state = request_state;
         let mut request = CallToolRequest::new(params);
         request.extensions.insert(Lifted(Some(arguments)));
         if let Some(meta) = meta {
