@@ -30,6 +30,7 @@ pub(crate) use self::node::{Compiled, NodeId};
 pub use self::read::Limits;
 pub(crate) use self::read::Unreadable;
 use self::report::Report;
+pub(crate) use self::secrets::MASK;
 use self::validate::Walk;
 pub(crate) use self::violation::MAX_VIOLATIONS;
 pub use self::violation::Violation;

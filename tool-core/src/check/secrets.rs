@@ -7,7 +7,8 @@ use serde_json::Value;
 use super::node::{Compiled, NodeId};
 use crate::json::{Json, View};
 
-const MASK: &str = "(not shown)";
+/// What is shown in place of a secret.
+pub(crate) const MASK: &str = "(not shown)";
 
 impl Compiled {
     /// Whether any schema that may apply to this key of the root has a secret in it.
@@ -23,6 +24,15 @@ impl Compiled {
     pub(crate) fn masked(&self, key: &str, value: Json<'_>) -> Value {
         let root = self.with_those_beside(vec![Self::ROOT]);
         self.masked_under(self.applying_below(&root, Some(key)), value)
+    }
+
+    /// The text of each string and number that is secret, in a call's arguments.
+    pub(crate) fn secrets_in(&self, arguments: Json<'_>) -> Vec<String> {
+        let mut secrets = Vec::new();
+        for (key, value) in arguments.entries().filter(|(key, _)| self.holds_secret(key)) {
+            gather_masked(value, &self.masked(key, value), &mut secrets);
+        }
+        secrets
     }
 
     fn masked_under(&self, nodes: Vec<NodeId>, value: Json<'_>) -> Value {
@@ -80,5 +90,24 @@ impl Compiled {
         applying.sort_unstable();
         applying.dedup();
         applying
+    }
+}
+
+/// Collects the scalars of `value` that `shown` does not have.
+fn gather_masked(value: Json<'_>, shown: &Value, secrets: &mut Vec<String>) {
+    match value.view() {
+        View::Array(items) => {
+            for (index, item) in items.enumerate() {
+                gather_masked(item, &shown[index], secrets);
+            }
+        }
+        View::Object(entries) => {
+            for (key, entry) in entries {
+                gather_masked(entry, &shown[key], secrets);
+            }
+        }
+        View::String(text) if !text.is_empty() && shown != text => secrets.push(text.to_owned()),
+        View::Number(_) if !shown.is_number() => secrets.push(value.to_value().to_string()),
+        _ => {}
     }
 }

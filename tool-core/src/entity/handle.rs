@@ -30,7 +30,8 @@ pub trait Handled: Entity + Serialize + DeserializeOwned {
     /// What a person who must approve a call may see of it: by default all that it serializes to.
     ///
     /// They are shown the parts that differ from the saved record, which for an unsaved one is all
-    /// of this. Leave out here whatever the handle's owner must not read.
+    /// of this. Values that came from a `secret` input are masked. Leave out here whatever else the
+    /// handle's owner must not read.
     fn to_approve(&self) -> Value {
         serde_json::to_value(self).unwrap_or_default()
     }
@@ -53,6 +54,8 @@ pub(crate) struct Lease {
     pub(crate) token: String,
     /// What the call read, which must still be there when a change is written.
     pub(crate) stored: Mutex<Vec<u8>>,
+    /// Values of secret inputs that earlier calls have copied into the entity.
+    pub(crate) secrets: Vec<String>,
     /// The entity as the tool left it, if it changed it.
     pub(crate) changed: Mutex<Option<serde_json::Result<Vec<u8>>>>,
 }

@@ -8,9 +8,11 @@ use std::fmt::Write;
 use serde_json::{Map, Value};
 
 use super::arguments::Checked;
+use crate::check::MASK;
 use crate::compile::Entry;
 use crate::entity::{HandleCodec, Loaded, LoadedInput};
 use crate::result::Approval;
+use crate::sync::lock;
 use crate::text::cut_at;
 
 const MAX_SHOWN_CHARS: usize = 64_000;
@@ -28,9 +30,7 @@ pub(super) fn approval_for(entry: &Entry, arguments: &Checked<'_>) -> Approval {
         }
         let masked = schema.masked(name, value);
         lines.push(match masked.as_str() {
-            Some(mask) if schema.holds_secret(name) && value.as_str() != Some(mask) => {
-                format!("{name}: {mask}")
-            }
+            Some(MASK) if value.as_str() != Some(MASK) => format!("{name}: {MASK}"),
             _ => format!("{name}: {masked}"),
         });
         if let Some(loaded) = arguments.entities.iter().find(|loaded| loaded.input == name)
@@ -56,25 +56,53 @@ fn handle_lines(entry: &Entry, LoadedInput { input, entities }: &LoadedInput<'_>
     let Some(codec) = entity.handles else { return Vec::new() };
     let mut lines = Vec::new();
     for (index, loaded) in entities.iter().enumerate() {
-        if loaded.lease.is_some() {
+        if let Some(lease) = &loaded.lease {
             let place =
                 if entity.is_list { format!("{input}/{index}") } else { (*input).to_owned() };
-            lines.push(format!("{place} holds {}", what_is_held(entity.kind, codec, loaded)));
+            lines.push(format!(
+                "{place} holds {}",
+                what_is_held(entity.kind, codec, loaded, &lease.secrets)
+            ));
         }
     }
     lines
 }
 
-fn what_is_held(kind: &str, codec: HandleCodec, loaded: &Loaded) -> String {
-    let hint = Value::from((codec.hint)(&loaded.value));
+fn what_is_held(kind: &str, codec: HandleCodec, loaded: &Loaded, secrets: &[String]) -> String {
+    let hint = without(secrets, (codec.hint)(&loaded.value).into());
     let held = (codec.to_approve)(&loaded.value).unwrap_or_default();
     let Some(id) = (codec.id)(&loaded.value) else {
-        return format!("an unsaved {kind}, {hint}: {held}");
+        return format!("an unsaved {kind}, {hint}: {}", without(secrets, held));
     };
     // The rest of a saved record may have fields that no tool gives this caller.
     match changes(&(codec.to_approve)(&loaded.authority).unwrap_or_default(), held) {
-        Some(changes) => format!("{kind} {id}, {hint}, with unsaved changes: {changes}"),
+        Some(changes) => {
+            format!("{kind} {id}, {hint}, with unsaved changes: {}", without(secrets, changes))
+        }
         None => format!("{kind} {id}, {hint}, as it is saved"),
+    }
+}
+
+/// The value with each of these secrets masked, also where one is only a part of some text.
+fn without(secrets: &[String], value: Value) -> Value {
+    let masked = |text: String| {
+        let mut longest_first: Vec<_> = secrets.iter().collect();
+        longest_first.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        // By way of one character, so that no secret is then looked for inside a mask.
+        longest_first
+            .iter()
+            .fold(text, |text, secret| text.replace(*secret, "\u{fffc}"))
+            .replace('\u{fffc}', MASK)
+    };
+    match value {
+        _ if secrets.is_empty() => value,
+        Value::String(text) => masked(text).into(),
+        Value::Number(number) if secrets.contains(&number.to_string()) => MASK.into(),
+        Value::Array(items) => items.into_iter().map(|item| without(secrets, item)).collect(),
+        Value::Object(fields) => {
+            fields.into_iter().map(|(key, field)| (key, without(secrets, field))).collect()
+        }
+        other => other,
     }
 }
 
@@ -154,15 +182,22 @@ fn within_limit(lines: Vec<String>) -> Vec<String> {
 
 /// The same bytes for the same call, however its arguments were spaced, ordered or converted.
 fn subject(entry: &Entry, arguments: &Checked<'_>) -> Vec<u8> {
-    let mut held = Vec::new();
+    let mut call = serde_json::json!([entry.definition.id, arguments.all()]);
+    call.sort_all_objects();
+    let mut subject = call.to_string().into_bytes();
     for LoadedInput { input, entities } in &arguments.entities {
         let Some(codec) = entry.stages.entity(input).and_then(|stage| stage.entity.handles) else {
             continue;
         };
-        let through_handles = entities.iter().filter(|loaded| loaded.lease.is_some());
-        held.extend(through_handles.map(|loaded| (codec.encode)(&loaded.value)));
+        for loaded in entities {
+            let Some(lease) = &loaded.lease else { continue };
+            // As stored, since an entity with a `HashSet` serializes differently each time. What is
+            // stored may be an abandoned claim, and the revision says which way that was read.
+            let stored = lock(&lease.stored);
+            subject.extend((codec.revision)(&loaded.value).unwrap_or(0).to_be_bytes());
+            subject.extend(stored.len().to_be_bytes());
+            subject.extend(&*stored);
+        }
     }
-    let mut subject = serde_json::json!([entry.definition.id, arguments.all(), held]);
-    subject.sort_all_objects();
-    subject.to_string().into_bytes()
+    subject
 }

@@ -98,14 +98,15 @@ pub(super) async fn commit(
 
     // If a commit fails, the claims stay. Only its answer may have been lost, and the next reader of
     // each handle finds out from the records.
+    let mut resources = Vec::new();
     if scope.has_open_resource() {
         let outlived = || Failure::internal("a nested call outlived the call around it");
-        let scope = Arc::into_inner(scope).ok_or_else(outlived)?;
-        commit_each(found, open_resources(found, scope)).await?;
+        resources = open_resources(found, Arc::into_inner(scope).ok_or_else(outlived)?);
     }
+    handles.hold_during(commit_each(found, resources)).await?;
     store_within(found, wind_up_limit(found), handles.complete()).await.map_err(|cause| {
         let message = format!(
-            "the call's work was committed, but its handle may not show that, so go on by id: {cause}"
+            "what the call saved was committed, but its handle could not be stored, and may have lost changes that were not saved: {cause}"
         );
         CommitError::HandlesNotStored(Failure::new(Code::Failed, message))
     })

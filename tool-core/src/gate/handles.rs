@@ -5,11 +5,14 @@
 use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
+use super::arguments::Checked;
 use super::look_up::Found;
 use crate::entity::{AnyEntity, Decoded, EntityType, HandleCodec, Lease, LoadedInput};
 use crate::json::Json;
-use crate::result::{Failure, Minted};
-use crate::store::{Claim, HandleChange, StoreKey, changed_meanwhile};
+use crate::result::{Code, Failure, Minted};
+use crate::store::{
+    Claim, Fate, HandleChange, StoreKey, changed_meanwhile, note_secrets, split_secrets,
+};
 use crate::sync::lock;
 
 /// Longer than any token that we mint.
@@ -58,15 +61,29 @@ pub(super) async fn fetch(
     let Some(stored) = stored else { return Ok(None) };
 
     let mut value = &*stored;
-    while let Some(abandoned) = Claim::read(value) {
-        let was_committed = Box::pin(is_saved(found, entity, codec, abandoned.after)).await?;
-        value = if was_committed { abandoned.after } else { abandoned.before };
+    while let Some(claim) = Claim::read(value) {
+        let fate = match found.settings().handles.fate_of(&claim) {
+            Fate::Unknown => Box::pin(fate_by_records(found, entity, codec, &claim)).await?,
+            known => known,
+        };
+        value = match fate {
+            Fate::Committed => claim.after,
+            Fate::NeverTried => claim.before,
+            Fate::Unknown | Fate::UnderWay => {
+                let key = StoreKey { owner: &owner, name: &name };
+                return Err(
+                    Box::pin(warn_of_a_copy(found, entity, key, &stored, claim.before)).await
+                );
+            }
+        };
     }
-    let Some(decoded) = (codec.decode)(value) else { return Ok(None) };
+    let (secrets, json) = split_secrets(value);
+    let Some(decoded) = (codec.decode)(json) else { return Ok(None) };
     let lease = Lease {
         kind: entity.kind,
         token: token.to_owned(),
         stored: stored.into(),
+        secrets,
         changed: None.into(),
     };
     Ok(Some(Held { decoded, lease: Arc::new(lease) }))
@@ -78,21 +95,50 @@ fn staged(found: &Found<'_>, name: &str) -> Option<Vec<u8>> {
     Some(changes.get(name)?.after.clone())
 }
 
-/// Whether the application's own records hold exactly this value. Its id and revision would not do:
-/// after a rollback, another save may have been given the same ones.
-async fn is_saved(
+/// Whether a claim's commit happened, as far as the application's own records show.
+///
+/// Only a record that is exactly the claimed value proves it. Its id and revision would not do: after
+/// a rollback, another save may have been given the same ones.
+async fn fate_by_records(
     found: &Found<'_>,
     entity: &EntityType,
     codec: HandleCodec,
-    value: &[u8],
-) -> Result<bool, Failure> {
-    let Some(Decoded { entity: claimed, id: Some(id) }) = (codec.decode)(value) else {
-        return Ok(false);
+    claim: &Claim<'_>,
+) -> Result<Fate, Failure> {
+    let decode = |value| (codec.decode)(split_secrets(value).1);
+    let Some(Decoded { entity: claimed, id: Some(id) }) = decode(claim.after) else {
+        return Ok(Fate::NeverTried);
     };
     let records =
         (entity.load)(&[id.get(0)], &found.context).await.map_err(|error| found.expose(error))?;
-    let saved = records.first().and_then(|record| (codec.encode)(record.as_ref()?));
-    Ok(saved.is_some() && saved == (codec.encode)(&claimed))
+    let Some(Some(record)) = records.first() else { return Ok(Fate::NeverTried) };
+    if (codec.encode)(record).is_some_and(|saved| Some(saved) == (codec.encode)(&claimed)) {
+        return Ok(Fate::Committed);
+    }
+    // The old value of a saved entity is safe to go on with, since its revision gives a conflict if
+    // it is out of date. That of a draft has no such check.
+    let was_draft = decode(claim.before).is_some_and(|before| before.id.is_none());
+    Ok(if was_draft { Fate::Unknown } else { Fate::NeverTried })
+}
+
+/// The record with the draft's would-be id is either the draft, since changed, or someone else's.
+/// Saving again could make a copy and refusing would lose the draft, so the caller is told once.
+async fn warn_of_a_copy(
+    found: &Found<'_>,
+    entity: &EntityType,
+    key: StoreKey<'_>,
+    stored: &[u8],
+    draft: &[u8],
+) -> Failure {
+    let change = HandleChange { before: Some(stored.to_vec()), after: draft.to_vec() };
+    if let Err(error) = found.settings().handles.write(key, &change).await {
+        return found.expose(error);
+    }
+    let message = format!(
+        "an earlier save of this {} was interrupted, and may have gone through; look for it, and if it is not there, send this call again",
+        entity.kind
+    );
+    Failure::new(Code::Conflict, message)
 }
 
 /// Notes the handles that a tool has made or changed, to be stored when the outermost call commits.
@@ -106,10 +152,9 @@ pub(super) fn stage(
     let mut own = Vec::new();
     for lease in leases {
         if let Some(changed) = lock(&lease.changed).take() {
-            let change = HandleChange {
-                before: Some(std::mem::take(&mut lock(&lease.stored))),
-                after: changed.map_err(Failure::internal)?,
-            };
+            let after = changed.map_err(Failure::internal)?;
+            let change =
+                HandleChange { before: Some(std::mem::take(&mut lock(&lease.stored))), after };
             own.push((name_in_store(lease.kind, &lease.token), change));
         }
     }
@@ -137,4 +182,21 @@ pub(super) fn stage(
         }
     }
     Ok(())
+}
+
+/// Notes which of a call's secrets are in the handles that it or its nested calls have written, also
+/// those that it got inside other handles.
+pub(super) fn trace_secrets(found: &Found<'_>, arguments: &Checked<'_>) {
+    let Some(scope) = found.context.used_scope() else { return };
+    let mut changes = lock(&scope.handle_changes);
+    if changes.is_empty() {
+        return;
+    }
+    let mut secrets = found.entry.signature.inputs.secrets_in(arguments.all());
+    for loaded in arguments.entities.iter().flat_map(|input| &input.entities) {
+        secrets.extend(loaded.lease.iter().flat_map(|lease| &lease.secrets).cloned());
+    }
+    for change in changes.values_mut() {
+        note_secrets(&mut change.after, &secrets);
+    }
 }

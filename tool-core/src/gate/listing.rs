@@ -121,13 +121,20 @@ pub(crate) async fn list_all(view: &Arc<View>, account: &Account) -> Vec<Listed>
 
     let mut all = Vec::with_capacity(view.entries.len());
     for entry in &view.entries {
-        let mut listed = None;
-        if !entry.requirements.is_empty() {
-            listed = supervise(enquiry(view, account, &entry.definition.id), LISTING, as_listed)
-                .await
-                .ok();
+        if entry.requirements.is_empty() {
+            all.push(plainly_listed(view, account, entry));
+            continue;
         }
-        all.push(listed.unwrap_or_else(|| plainly_listed(view, account, entry)));
+        let checked =
+            supervise(enquiry(view, account, &entry.definition.id), LISTING, as_listed).await;
+        all.push(checked.unwrap_or_else(|failure| {
+            Listed::new(
+                &entry.definition,
+                Some(failure.to_string()),
+                view.settings.translator.as_deref(),
+                account,
+            )
+        }));
     }
     all
 }

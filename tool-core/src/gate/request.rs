@@ -13,7 +13,7 @@ use super::audit::Audited;
 use super::commit::GRACE;
 use super::supervise::supervise;
 use crate::call::AuditAction;
-use crate::context::{Cancellation, Progress};
+use crate::context::{Cancellation, Controls, Progress};
 use crate::result::{CallResult, Failure};
 use crate::sync::{block_on, now};
 
@@ -73,14 +73,16 @@ impl<'a> Request<'a> {
     #[inline]
     pub fn send(mut self) -> CallResult {
         self.0.options.is_blocking = true;
-        let deadline = self.0.controls.deadline;
+        let Attempt { view, tool, controls: Controls { deadline, .. }, .. } = self.0;
         let is_on_executor = self.0.controls.pool.is_some();
         let mut call = pin!(self.send_async());
         if let Some(result) = now(call.as_mut()) {
             return result;
         }
         let time_left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
-        let patience = PATIENCE.max(time_left.unwrap_or_default().saturating_add(GRACE));
+        let own_timeout = view.index_of(tool).and_then(|index| view.entries[index].timeout);
+        let patience =
+            PATIENCE.max(time_left.or(own_timeout).unwrap_or_default().saturating_add(GRACE));
         // What the call waits for could be behind it on the same executor.
         let ended = if is_on_executor { None } else { block_on(call, patience) };
         ended.unwrap_or_else(|| {

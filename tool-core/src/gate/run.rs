@@ -35,12 +35,13 @@ pub(super) async fn run(authorized: &mut Authorized<'_>, _: Confirmed) -> CallRe
         .ok_or_else(|| Failure::internal("the tool gave neither outputs nor an error"))?;
     let outputs = outputs::checked(found, call, value)?;
     let is_content = found.entry.definition.returns_content;
-    if produced.extras.is_none() && entities.is_empty() {
+    if produced.extras.is_none() && entities.is_empty() && found.context.used_scope().is_none() {
         return Ok(Success { outputs, message: None, is_content });
     }
     let Extras { message, handles: minted, .. } =
         produced.extras.map(|extras| *extras).unwrap_or_default();
     handles::stage(found, minted, entities)?;
+    handles::trace_secrets(found, authorized.read.arguments());
     Ok(Success { outputs, message, is_content })
 }
 

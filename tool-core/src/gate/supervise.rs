@@ -18,6 +18,9 @@ use crate::result::{Failure, Outputs, Success};
 
 /// What some phases give.
 pub(super) trait Ending: Sized {
+    /// Whether it must fail if it comes after the deadline. A mere answer is as good late.
+    const IS_VOID_IF_LATE: bool = false;
+
     /// What the caller should have even if the call fails after its commit.
     fn into_outputs(self) -> Option<Outputs> {
         None
@@ -25,6 +28,8 @@ pub(super) trait Ending: Sized {
 }
 
 impl Ending for Success {
+    const IS_VOID_IF_LATE: bool = true;
+
     fn into_outputs(self) -> Option<Outputs> {
         Some(self.outputs)
     }
@@ -56,7 +61,8 @@ pub(super) fn supervise<T: Ending>(
         let mut result = within_bounds(&found.context, &span, pin!(phases(&found))).await;
         if let Some(scope) = found.context.take_scope() {
             result = Box::pin(finish(&found, &span, scope, result).instrument(span.clone())).await;
-        } else if result.is_ok()
+        } else if T::IS_VOID_IF_LATE
+            && result.is_ok()
             && let Err(too_late) = pass_point_of_no_return(&found)
         {
             result = Err(too_late);

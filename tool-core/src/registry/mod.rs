@@ -54,6 +54,8 @@ impl Registry {
     ///
     /// It refuses an `async` tool. It does wait for a loader, a resource or the store, so in `async`
     /// code use [`call_async`](Self::call_async), or they may wait for the thread that it blocks.
+    /// So that this is no hang for ever, it fails with its outcome unknown after 30 seconds without
+    /// any sign of life, or after the call's deadline if that is later.
     #[inline]
     pub fn call<'a>(
         &'a self,

@@ -109,6 +109,7 @@ impl ToolError {
             Code::MalformedJson | Code::TooLarge => Failure::new(Code::Failed, text),
             code => Failure::new(code, text),
         };
+        outer.0.is_passed_on = inner.nested_tool.is_some() || inner.is_passed_on;
         outer.0.retry_after = inner.retry_after;
         outer.0.masked.clone_from(&inner.masked);
         Self(Cause::Public(outer))

@@ -25,6 +25,8 @@ pub(crate) struct Details {
     pub(crate) question: Option<Box<Question>>,
     /// The tool, if another tool called it.
     pub(crate) nested_tool: Option<String>,
+    /// A tool has passed it on from a nested call.
+    pub(crate) is_passed_on: bool,
     /// The reference id, and the text that it stands for in the log.
     pub(crate) masked: Option<(String, String)>,
 }
@@ -42,6 +44,7 @@ impl Failure {
             outputs: None,
             question: None,
             nested_tool: None,
+            is_passed_on: false,
             masked: None,
         }))
     }

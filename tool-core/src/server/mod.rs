@@ -21,7 +21,7 @@ use crate::gate::{self, Audited, GRACE, Request};
 pub use crate::gate::{Answers, Consent, Hosting};
 use crate::listing::Listed;
 use crate::registry::Registry;
-use crate::result::{Approval, Failure};
+use crate::result::{Approval, Code, Failure};
 pub use crate::schema::map_references;
 use crate::store::Store;
 pub use crate::text::nearest;
@@ -81,6 +81,13 @@ pub fn key_or_shared(account: &Account) -> String {
 /// store only a hash.
 pub fn subject(approval: &Approval) -> &[u8] {
     &approval.subject
+}
+
+/// Whether the approval of a call that failed so should be good for another try: the tool never
+/// started, or it has itself said to try again. A `retry_later` that it only passes on from a nested
+/// call does not count, since what the tool did before that would be done twice.
+pub fn keeps_approval(failure: &Failure) -> bool {
+    !failure.started() || (failure.code() == Code::RetryLater && !failure.0.is_passed_on)
 }
 
 /// Marks a server's own failure as one that came when the tool may have started.

@@ -7,20 +7,28 @@
 //! 1. A [`Claim`] takes the value's place. It shuts out other calls, and shows them nothing new.
 //! 2. The new value takes the claim's place.
 //!
-//! Whatever is lost or killed in between leaves a claim, which the next reader finds abandoned. It
-//! then takes the old value, unless the database shows that the new one was saved.
+//! Whatever is lost or killed in between leaves a claim, which the next reader finds abandoned. If
+//! this process made it, it mostly knows whether the commit happened. Otherwise the reader must tell
+//! from the application's records.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::convert::Infallible;
+use std::future::poll_fn;
+use std::pin::pin;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime};
 
-use super::claim::Claim;
+use super::claim::{Claim, time_from_bytes, time_to_bytes};
 use super::interface::{Store, StoreKey};
 use crate::result::ToolError;
 use crate::sync::{lock, sleep_until};
 
-/// How long a reader waits for a commit. Another replica's claim then counts as abandoned.
+/// How long a reader waits for a commit. Another replica that has been silent for this long is taken
+/// to have died.
 const COMMIT_TIME: Duration = Duration::from_secs(5);
+/// A commit that takes longer than this tells the other replicas that it is still going.
+const BETWEEN_SIGNS_OF_LIFE: Duration = Duration::from_secs(1);
+const REMEMBERED_COMMITS: usize = 10_000;
 const BETWEEN_LOOKS: Duration = Duration::from_millis(20);
 /// The wait before each further try of a write whose answer was an error.
 const RETRY_DELAYS: [Duration; 2] = [Duration::ZERO, Duration::from_millis(100)];
@@ -45,7 +53,17 @@ pub(crate) struct Handles {
 #[derive(Default)]
 struct Commits {
     begun: u64,
-    under_way: BTreeSet<u64>,
+    /// Those that are under way, and those that ended and may have left a claim.
+    fates: BTreeMap<u64, Fate>,
+}
+
+/// What became of the commit that a claim was made for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Fate {
+    UnderWay,
+    NeverTried,
+    Committed,
+    Unknown,
 }
 
 pub(crate) fn changed_meanwhile() -> ToolError {
@@ -70,10 +88,15 @@ impl Handles {
             let Some(claim) = stored.as_deref().and_then(Claim::read) else { return Ok(stored) };
             let waited = waiting_since.get_or_insert_with(Instant::now).elapsed();
             let is_abandoned = if claim.maker == self.identity {
-                !lock(&self.commits).under_way.contains(&claim.number)
+                self.fate_of(&claim) != Fate::UnderWay
             } else {
-                // Its age cannot be told if the other replica's clock is ahead.
-                claim.made_at.elapsed().unwrap_or(waited) >= COMMIT_TIME
+                let sign = self
+                    .store
+                    .get(StoreKey { name: &claim.name_of_its_sign_of_life(), ..key })
+                    .await?;
+                let last_heard = sign.as_deref().and_then(time_from_bytes).unwrap_or(claim.made_at);
+                // How long ago that was cannot be told if the other replica's clock is ahead.
+                last_heard.elapsed().unwrap_or(waited) >= COMMIT_TIME
             };
             if is_abandoned {
                 return Ok(stored);
@@ -84,6 +107,13 @@ impl Handles {
             }
             sleep_until(Instant::now() + BETWEEN_LOOKS).await;
         }
+    }
+
+    pub(crate) fn fate_of(&self, claim: &Claim<'_>) -> Fate {
+        if claim.maker != self.identity {
+            return Fate::Unknown;
+        }
+        lock(&self.commits).fates.get(&claim.number).copied().unwrap_or(Fate::Unknown)
     }
 
     /// Makes one change in one write, which is enough where no transaction could roll back.
@@ -127,8 +157,15 @@ impl Handles {
         let mut commits = lock(&self.commits);
         commits.begun += 1;
         let number = commits.begun;
-        commits.under_way.insert(number);
-        HandleCommit { handles: self, number, owner, changes, claims: Vec::new() }
+        commits.fates.insert(number, Fate::UnderWay);
+        HandleCommit {
+            handles: self,
+            number,
+            owner,
+            changes,
+            claims: Vec::new(),
+            fate: Fate::NeverTried,
+        }
     }
 }
 
@@ -140,6 +177,7 @@ pub(crate) struct HandleCommit<'a> {
     changes: &'a HandleChanges,
     /// The claims that were sent, whether or not they arrived.
     claims: Vec<SentClaim<'a>>,
+    fate: Fate,
 }
 
 struct SentClaim<'a> {
@@ -169,11 +207,51 @@ impl HandleCommit<'_> {
         Ok(())
     }
 
+    /// Awaits the transaction's commit, and keeps the claims alive for as long as that takes.
+    pub(crate) async fn hold_during<E>(
+        &mut self,
+        commit: impl Future<Output = Result<(), E>>,
+    ) -> Result<(), E> {
+        // An error may be only the loss of the answer.
+        self.fate = Fate::Unknown;
+        {
+            let mut commit = pin!(commit);
+            let mut signs = pin!(self.give_signs_of_life());
+            poll_fn(|task| {
+                let ended = commit.as_mut().poll(task);
+                if ended.is_pending() {
+                    let _ = signs.as_mut().poll(task);
+                }
+                ended
+            })
+            .await?;
+        }
+        self.fate = Fate::Committed;
+        Ok(())
+    }
+
+    async fn give_signs_of_life(&self) -> Infallible {
+        let Some(claim) = self.claims.first().and_then(|sent| Claim::read(&sent.bytes)) else {
+            return std::future::pending().await;
+        };
+        let key = StoreKey { owner: self.owner, name: &claim.name_of_its_sign_of_life() };
+        let store = &self.handles.store;
+        loop {
+            sleep_until(Instant::now() + BETWEEN_SIGNS_OF_LIFE).await;
+            // One that fails is made up for by the next.
+            if let Ok(last) = store.get(key).await {
+                let now = time_to_bytes(SystemTime::now());
+                drop(store.swap(key, last.as_deref(), Some(&now), 2 * COMMIT_TIME).await);
+            }
+        }
+    }
+
     /// The second write, once the transaction has committed.
-    pub(crate) async fn complete(&self) -> Result<(), ToolError> {
+    pub(crate) async fn complete(&mut self) -> Result<(), ToolError> {
         for SentClaim { key, change, bytes } in &self.claims {
             self.handles.insist(*key, Some(bytes), &change.after).await?;
         }
+        self.claims.clear();
         Ok(())
     }
 
@@ -189,6 +267,15 @@ impl HandleCommit<'_> {
 
 impl Drop for HandleCommit<'_> {
     fn drop(&mut self) {
-        lock(&self.handles.commits).under_way.remove(&self.number);
+        let fates = &mut lock(&self.handles.commits).fates;
+        if self.claims.is_empty() {
+            fates.remove(&self.number);
+            return;
+        }
+        fates.insert(self.number, self.fate);
+        // Forgetting one only makes its fate unknown.
+        if fates.len() > REMEMBERED_COMMITS {
+            fates.extract_if(.., |_, fate| *fate != Fate::UnderWay).next();
+        }
     }
 }

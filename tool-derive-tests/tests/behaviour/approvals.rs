@@ -1,11 +1,15 @@
 //! What a person is shown before a yes, and what the yes covers.
 
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use tool_core::providers::{Agent, Provider};
-use tool_core::{Account, Registry, Value, json, tool, tools};
+use tool_core::{
+    Access, Account, Context, Entity, Handle, Handled, Registry, ToolError, Value, json, tool,
+    tools,
+};
 
 use crate::entities::{Caller, Note, builder};
 use crate::{approval, call, outputs, registry};
@@ -133,4 +137,87 @@ async fn a_handle_that_changes_while_the_person_is_asked_is_asked_about_again() 
     let messages = agent.answer(reply).await.unwrap();
     assert_eq!(*questions.lock().unwrap(), 2);
     assert_eq!(messages[0]["content"][0]["is_error"], true);
+}
+
+#[derive(Clone, Deserialize, Serialize)]
+struct Login {
+    url: String,
+    pin: u32,
+    scopes: HashSet<u8>,
+}
+
+impl Entity for Login {
+    type Id = u8;
+    const KIND: &str = "login";
+
+    fn id(&self) -> Option<u8> {
+        None
+    }
+
+    async fn load(_: &[u8], _: &Context) -> Result<Vec<Self>, ToolError> {
+        Ok(Vec::new())
+    }
+
+    async fn access(&self, _: &str, _: &Context) -> Result<Access, ToolError> {
+        Ok(Access::allowed())
+    }
+}
+
+impl Handled for Login {
+    fn revision(&self) -> u64 {
+        0
+    }
+
+    fn hint(&self) -> String {
+        "a login".into()
+    }
+}
+
+/// Copies secrets into a draft.
+#[tool(operation = Transform, public)]
+fn new_login(
+    #[input(secret)] password: &str,
+    #[input(secret)] pin: u32,
+    scopes: HashSet<u8>,
+) -> Handle<Login> {
+    Handle::new(Login { url: format!("smtp://ada:{password}@mail.example"), pin, scopes })
+}
+
+/// Changes the draft, and knows of no secret.
+#[tool(operation = Transform)]
+fn add_port(#[input(entity)] mut login: Handle<Login>) {
+    login.url.push_str(":25");
+}
+
+/// Uses the draft.
+#[tool(operation = Trigger, confirm)]
+fn use_login(#[input(entity)] login: Login) -> String {
+    login.url
+}
+
+fn with_login(scopes: Value) -> (Caller, Value) {
+    let ada = Caller(registry(tools![new_login, add_port, use_login]), Account::named("ada"));
+    let made =
+        ada.call("new_login", json!({"password": "hun\"ter2", "pin": 4711, "scopes": scopes}));
+    let arguments = json!({"login": outputs(made)["handle"]});
+    ada.call("add_port", arguments.clone()).unwrap();
+    (ada, arguments)
+}
+
+#[test]
+fn a_secret_that_was_copied_into_a_handle_is_not_shown() {
+    let (ada, arguments) = with_login(json!([]));
+    assert_eq!(
+        approval(&ada.call("use_login", arguments).unwrap_err()).lines[1],
+        r#"login holds an unsaved login, "a login": {"url":"smtp://ada:(not shown)@mail.example:25","pin":"(not shown)","scopes":[]}"#
+    );
+}
+
+#[tokio::test]
+async fn a_handle_can_be_approved_although_its_entity_serializes_differently_each_time() {
+    let (Caller(registry, ada), arguments) = with_login((0..50).collect());
+    let agent =
+        Agent::new(Provider::Anthropic, registry, ada).ask_before_destructive(async |_| true);
+    let messages = agent.answer(model_calls("use_login", &arguments)).await.unwrap();
+    assert!(messages[0].to_string().contains("ter2@mail.example:25"), "{messages:?}");
 }

@@ -39,6 +39,7 @@ struct Records {
     is_slow: bool,
     mishaps: BTreeMap<usize, Mishap>,
     operations: usize,
+    commit_waits_for: Option<tokio::sync::oneshot::Receiver<()>>,
 }
 
 impl World {
@@ -133,6 +134,10 @@ impl Resource for Transaction {
 
     async fn finish(self, outcome: Result<(), &Failure>) -> Result<(), ToolError> {
         let rows = self.rows.into_inner().unwrap();
+        let delay = self.world.records().commit_waits_for.take();
+        if let Some(delay) = delay {
+            delay.await?;
+        }
         let end = |records: &mut Records| {
             if outcome.is_ok() {
                 records.rows = rows;
@@ -371,10 +376,19 @@ impl Trial {
         }
 
         // Every handle in the store, also one whose name Eve was never told.
-        let names: Vec<_> = world.records().stored.keys().cloned().collect();
+        let names: Vec<_> =
+            world.records().stored.keys().filter(|name| name.ends_with(":page")).cloned().collect();
         for handle in names.iter().map(|name| json!(name.trim_end_matches(":page"))) {
             let before = self.held.iter().find(|(held, _)| *held == handle).map(|(_, page)| page);
-            match look_at(registry, &handle) {
+            let mut looked = look_at(registry, &handle);
+            // A draft whose would-be id Ben has taken is refused once, with a warning.
+            if looked == Err(Code::Conflict)
+                && !has_committed
+                && before.is_some_and(|page| page.id.is_none())
+            {
+                looked = look_at(registry, &handle);
+            }
+            match looked {
                 Ok(page) if has_committed => {
                     let saved = page.id.and_then(|id| world.records().rows.get(&id).cloned());
                     assert_eq!(Some(&page), saved.as_ref(), "{name}: the handle missed the commit");
@@ -499,4 +513,57 @@ fn a_commit_whose_handle_cannot_be_stored_says_so_and_a_retry_saves_no_copy() {
     world.records().mishaps.clear();
     call(&registry, "write", json!({"page": outputs["handle"], "text": "eve's"})).unwrap();
     assert_eq!(world.rows_with("eve's"), 1);
+}
+
+fn draft(registry: &Registry) -> Value {
+    let begun = call(registry, "begin", json!({"text": "draft", "save": false})).unwrap();
+    json!({"page": begun.outputs.to_value()["handle"], "text": "eve's"})
+}
+
+#[test]
+fn a_draft_that_may_have_been_saved_is_never_saved_again_without_a_warning() {
+    let world = World::default();
+    let registry = world.process();
+    let arguments = draft(&registry);
+    // Opening, reading the handle and claiming it work, and then the commit's answer is lost.
+    let commit = world.records().operations + 4;
+    world.records().mishaps.insert(commit, Mishap::LosesAnswer);
+    call(&registry, "write", arguments.clone()).unwrap_err();
+    call(&registry, "write", json!({"page": 1, "text": "edited since"})).unwrap();
+
+    let warning = call(&registry, "write", arguments.clone()).unwrap_err();
+    assert!(
+        warning.code() == Code::Conflict && warning.message().contains("may have gone through")
+    );
+    assert_eq!(world.records().rows.len(), 1);
+    assert_eq!(look_at(&registry, &arguments["page"]).unwrap().text, "draft");
+}
+
+#[test]
+fn a_draft_whose_second_write_was_lost_is_whole_in_the_process_that_made_it() {
+    let world = World::default();
+    let registry = world.process();
+    world.records().mishaps = (4..7).map(|operation| (operation, Mishap::Fails)).collect();
+    let failure = call(&registry, "begin", json!({"text": "unsaved", "save": false})).unwrap_err();
+    assert_eq!(
+        look_at(&registry, &failure.outputs().unwrap().to_value()["handle"]).unwrap().text,
+        "unsaved"
+    );
+}
+
+#[tokio::test]
+async fn another_replica_does_not_take_over_from_a_commit_that_is_only_slow() {
+    let world = World::default();
+    let [slow, other] = [world.process(), world.process()];
+    let arguments = draft(&slow);
+    let (release, held) = tokio::sync::oneshot::channel();
+    world.records().commit_waits_for = Some(held);
+    let eve = Account::named("eve");
+    let retry = async {
+        let retried = other.call_async(&eve, "write", &arguments).await;
+        release.send(()).unwrap();
+        retried
+    };
+    let (first, retried) = tokio::join!(biased; slow.call_async(&eve, "write", &arguments), retry);
+    assert_eq!((crate::code(first), crate::code(retried)), (None, Some(Code::RetryLater)));
 }

@@ -67,3 +67,16 @@ async fn a_resource_that_a_gate_opens_for_a_listing_is_finished() {
     registry.describe(&Account::anonymous(), "careful").await.unwrap();
     assert_eq!(finished.load(Ordering::SeqCst), 2);
 }
+
+/// Has a plain check that takes longer than a listing waits for an `async` gate.
+#[tool(operation = Read, public, requirements = || { std::thread::sleep(Duration::from_millis(5)); Err::<(), _>("it is down") })]
+fn probed() {}
+
+#[test]
+fn a_plain_check_that_answers_late_still_counts() {
+    let registry = Registry::builder(tools![probed])
+        .limits(|limits| limits.listing_time = Duration::ZERO)
+        .build()
+        .unwrap();
+    assert_eq!(registry.list(&Account::anonymous())[0].unmet_requirement(), Some("it is down"));
+}

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
-use tool_core::{Registry, ToolError, tool, tools};
+use tool_core::{Call, Context, Hook, Registry, ToolError, tool, tools};
 use tool_serve::http::Server;
 
 use crate::clients::{Piped, Served, call, eventually, modern, read_all};
@@ -251,4 +251,37 @@ async fn a_429_does_not_spend_the_approval() {
     }
     assert!(read_all(holding).starts_with("HTTP/1.1 200"));
     assert_eq!([(); 3].map(|()| second.call("scarce", "").status), [429, 200, 428]);
+}
+
+/// Is always busy.
+#[tool(operation = Read, public, max_in_flight = 0)]
+fn busy() {}
+
+/// Does something, and then meets a busy tool.
+#[tool(operation = Write, public, confirm)]
+fn half_way(#[context] context: &Context) -> Result<(), ToolError> {
+    context.call(busy, json!({}))?;
+    Ok(())
+}
+
+struct RefusesOnce(AtomicU32);
+
+impl Hook for RefusesOnce {
+    fn before(&self, _: &Call<'_>) -> Result<(), ToolError> {
+        if self.0.fetch_add(1, Ordering::SeqCst) == 0 {
+            Err(ToolError::conflict("not now"))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_approval_outlasts_a_hooks_refusal_and_not_a_tool_that_got_half_way() {
+    let registry =
+        Registry::builder(tools![busy, half_way]).hook(RefusesOnce(0.into())).build().unwrap();
+    let client = serving(Server::new(registry).router()).await;
+    let approved =
+        client.with("tool-approval", client.call("half_way", "").header("tool-approval"));
+    assert_eq!([(); 3].map(|()| approved.call("half_way", "").status), [409, 429, 428]);
 }

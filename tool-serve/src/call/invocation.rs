@@ -123,7 +123,7 @@ impl Invocation {
         let result = self.drive(answers, call).await;
         // Whoever is told to try again should not have to ask their user again.
         if let Some(token) = token
-            && result.as_ref().is_err_and(|failure| failure.code() == Code::RetryLater)
+            && result.as_ref().is_err_and(server::keeps_approval)
         {
             Box::pin(token.refund()).await;
         }
