@@ -36,7 +36,7 @@ pub(super) fn approval_for(entry: &Entry, arguments: &Checked<'_>) -> Approval {
         if let Some(loaded) = arguments.entities.iter().find(|loaded| loaded.input == name)
             && !schema.holds_secret(name)
         {
-            lines.extend(handle_lines(entry, loaded));
+            lines.extend(entity_lines(entry, loaded));
         }
         shown.insert(name.to_owned(), masked);
     }
@@ -48,22 +48,27 @@ pub(super) fn approval_for(entry: &Entry, arguments: &Checked<'_>) -> Approval {
     }
 }
 
-/// A handle's name says nothing, and what it holds can be changed by calls that ask nobody.
-fn handle_lines(entry: &Entry, LoadedInput { input, entities }: &LoadedInput<'_>) -> Vec<String> {
+/// An id or a handle says nothing to a person, and what it names can be changed by calls that ask
+/// nobody. Only a `Handled` entity has a hint to show and a revision to bind.
+fn entity_lines(entry: &Entry, LoadedInput { input, entities }: &LoadedInput<'_>) -> Vec<String> {
     let Some(entity) = entry.stages.entity(input).map(|stage| stage.entity) else {
         return Vec::new();
     };
     let Some(codec) = entity.handles else { return Vec::new() };
     let mut lines = Vec::new();
     for (index, loaded) in entities.iter().enumerate() {
-        if let Some(lease) = &loaded.lease {
-            let place =
-                if entity.is_list { format!("{input}/{index}") } else { (*input).to_owned() };
-            lines.push(format!(
+        let place = if entity.is_list { format!("{input}/{index}") } else { (*input).to_owned() };
+        lines.push(match &loaded.lease {
+            Some(lease) => format!(
                 "{place} holds {}",
                 what_is_held(entity.kind, codec, loaded, &lease.secrets)
-            ));
-        }
+            ),
+            None => format!(
+                "{place} is the {} {}",
+                entity.kind,
+                Value::from((codec.hint)(&loaded.value))
+            ),
+        });
     }
     lines
 }
@@ -190,11 +195,10 @@ fn subject(entry: &Entry, arguments: &Checked<'_>) -> Vec<u8> {
             continue;
         };
         for loaded in entities {
-            let Some(lease) = &loaded.lease else { continue };
-            // As stored, since an entity with a `HashSet` serializes differently each time. What is
-            // stored may be an abandoned claim, and the revision says which way that was read.
-            let stored = lock(&lease.stored);
             subject.extend((codec.revision)(&loaded.value).unwrap_or(0).to_be_bytes());
+            let Some(lease) = &loaded.lease else { continue };
+            // As stored, since an entity with a `HashSet` serializes differently each time.
+            let stored = lock(&lease.stored);
             subject.extend(stored.len().to_be_bytes());
             subject.extend(&*stored);
         }

@@ -10,9 +10,7 @@ use super::look_up::Found;
 use crate::entity::{AnyEntity, Decoded, EntityType, HandleCodec, Lease, LoadedInput};
 use crate::json::Json;
 use crate::result::{Code, Failure, Minted};
-use crate::store::{
-    Claim, Fate, HandleChange, StoreKey, changed_meanwhile, note_secrets, split_secrets,
-};
+use crate::store::{Claim, Fate, HandleChange, StoreKey, note_secrets, split_secrets};
 use crate::sync::lock;
 
 /// Longer than any token that we mint.
@@ -173,7 +171,8 @@ pub(super) fn stage(
         changes.get(name).is_some_and(|earlier| change.before.as_ref() != Some(&earlier.after))
     };
     if changes_one_twice || own.iter().any(is_overtaken) {
-        return Err(found.expose(changed_meanwhile()));
+        let message = "the call changes one handle in two places, and one change would be lost";
+        return Err(Failure::new(Code::Conflict, message));
     }
     for (name, change) in own {
         match changes.entry(name) {

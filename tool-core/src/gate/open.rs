@@ -48,7 +48,7 @@ fn check_availability(found: &Found<'_>) -> Result<(), Failure> {
     if entry.waits && found.options.is_blocking {
         return Err(Failure::new(
             Code::Failed,
-            format!("`{id}` is async; call it with `call_async`"),
+            format!("`{id}` is async; call it with `call_async`, from `async` code"),
         ));
     }
     if entry.returns.has_handles && found.context.account().key().is_none() {

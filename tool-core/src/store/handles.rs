@@ -66,7 +66,7 @@ pub(crate) enum Fate {
     Unknown,
 }
 
-pub(crate) fn changed_meanwhile() -> ToolError {
+fn changed_meanwhile() -> ToolError {
     ToolError::conflict("the handle changed or expired during the call; try again")
 }
 

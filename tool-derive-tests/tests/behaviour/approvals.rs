@@ -221,3 +221,24 @@ async fn a_handle_can_be_approved_although_its_entity_serializes_differently_eac
     let messages = agent.answer(model_calls("use_login", &arguments)).await.unwrap();
     assert!(messages[0].to_string().contains("ter2@mail.example:25"), "{messages:?}");
 }
+
+#[tokio::test]
+async fn a_record_that_is_saved_while_the_person_is_asked_is_asked_about_again() {
+    let ada = Arc::new(with_notes());
+    let shown = Arc::new(Mutex::new(Vec::new()));
+    let record = shown.clone();
+    let agent = Agent::new(Provider::Anthropic, ada.0.clone(), ada.1.clone())
+        .ask_before_destructive(move |approval| {
+            record.lock().unwrap().push(approval.lines[1].clone());
+            let handle = outputs(ada.call("open", json!({"note": 1})))["handle"].take();
+            ada.call("edit", json!({"note": handle, "text": "swapped"})).unwrap();
+            ada.call("save", json!({"note": handle})).unwrap();
+            let is_first = record.lock().unwrap().len() == 1;
+            async move { is_first }
+        });
+    agent.answer(model_calls("send_note", &json!({"note": 1}))).await.unwrap();
+    assert_eq!(
+        *shown.lock().unwrap(),
+        [r#"note is the note "one""#, r#"note is the note "swapped""#]
+    );
+}

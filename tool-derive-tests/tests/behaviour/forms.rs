@@ -36,7 +36,7 @@ async fn borrowed_parameters_survive_escapes_and_waiting() {
     );
     assert_eq!(
         call(&registry, "borrowing", arguments).unwrap_err().message(),
-        "`borrowing` is async; call it with `call_async`"
+        "`borrowing` is async; call it with `call_async`, from `async` code"
     );
     assert!(!crate::blocks(&registry, "borrowing"));
 }

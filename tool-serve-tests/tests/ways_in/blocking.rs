@@ -163,3 +163,21 @@ async fn a_blocking_nested_call_can_wait_on_tokio() {
     client.call("hidden_batch", "");
     assert_eq!(client.call("hidden_batch", "").status, 200);
 }
+
+/// Waits for tokio by itself.
+#[tool(operation = Read, public)]
+fn bridge() {
+    tokio::runtime::Handle::current().block_on(tokio::time::sleep(Duration::from_millis(1)));
+}
+
+/// Has a gate that never answers.
+#[tool(operation = Read, gate = async |_| std::future::pending::<bool>().await, timeout = "20ms")]
+fn hung() {}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_plain_fn_can_block_on_tokio_and_a_refinement_never_says_that_it_started() {
+    let client = serving(Server::new(Registry::new(tools![bridge, hung]).unwrap()).router()).await;
+    assert_eq!(client.call("bridge", "").status, 200);
+    let refined = client.call("hung/schema", "");
+    assert_eq!((refined.status, &refined.json()["started"]), (504, &json!(false)));
+}

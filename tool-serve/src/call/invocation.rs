@@ -64,9 +64,9 @@ impl BlockingPool for Flight {
 fn on_blocking_pool<T: Send + 'static>(
     work: impl Future<Output = T> + Send + 'static,
 ) -> JoinHandle<T> {
-    let runtime = Handle::current();
-    // A blocking nested call waits inside one poll, so tokio's budget for a poll would never refill.
-    tokio::task::spawn_blocking(move || runtime.block_on(tokio::task::unconstrained(work)))
+    // Not tokio's `block_on`, inside which a tool could not use that itself, and whose budget for one
+    // poll a run of blocking nested calls would use up.
+    tokio::task::spawn_blocking(move || pollster::block_on(work))
 }
 
 impl Sending {
@@ -120,7 +120,7 @@ impl Invocation {
         let call = |sending: Sending| -> BoxFuture<'static, _> {
             Box::pin(async move { sending.request().send_async().await })
         };
-        let result = self.drive(answers, call).await;
+        let result = self.drive(answers, call, server::after_start).await;
         // Whoever is told to try again should not have to ask their user again.
         if let Some(token) = token
             && result.as_ref().is_err_and(server::keeps_approval)
@@ -131,17 +131,19 @@ impl Invocation {
     }
 
     pub(crate) async fn refined_schema(self) -> Result<Value, Failure> {
-        self.drive(Answers::default(), |sending| {
+        let refine = |sending: Sending| -> BoxFuture<'static, _> {
             Box::pin(async move { sending.request().refined_schema().await })
-        })
-        .await
+        };
+        self.drive(Answers::default(), refine, std::convert::identity).await
     }
 
     /// Runs some pass through the gate on the thread where this tool's code belongs.
+    /// `if_left_behind` completes the failure for a thread of which it is unknown how far it came.
     async fn drive<T: Send + 'static>(
         self,
         answers: Answers,
         pass: fn(Sending) -> BoxFuture<'static, Result<T, Failure>>,
+        if_left_behind: fn(Failure) -> Failure,
     ) -> Result<T, Failure> {
         let flight = Arc::new(Flight { _place: self.host.place()?, is_committing: false.into() });
         let timeout = self.target.timeout().or(self.host.timeout);
@@ -150,7 +152,12 @@ impl Invocation {
         let work = if self.target.blocks() {
             let sending =
                 Sending { call: self, answers, deadline, flight: flight.clone(), pool: None };
-            Box::pin(wait_for_thread(on_blocking_pool(pass(sending)), deadline, flight))
+            Box::pin(wait_for_thread(
+                on_blocking_pool(pass(sending)),
+                deadline,
+                flight,
+                if_left_behind,
+            ))
         } else {
             pass(Sending { call: self, answers, deadline, pool: Some(flight.clone()), flight })
         };
@@ -164,6 +171,7 @@ async fn wait_for_thread<T>(
     mut thread: JoinHandle<Result<T, Failure>>,
     deadline: Option<Instant>,
     flight: Arc<Flight>,
+    if_left_behind: fn(Failure) -> Failure,
 ) -> Result<T, Failure> {
     let ended = match deadline {
         None => thread.await,
@@ -171,14 +179,11 @@ async fn wait_for_thread<T>(
             Ok(ended) => ended,
             Err(_) if flight.is_committing.load(Ordering::SeqCst) => thread.await,
             Err(_) => {
-                return Err(server::after_start(Failure::new(
-                    Code::Timeout,
-                    "the call took too long",
-                )));
+                return Err(if_left_behind(Failure::new(Code::Timeout, "the call took too long")));
             }
         },
     };
-    ended.unwrap_or_else(|lost| Err(server::after_start(Failure::internal(lost))))
+    ended.unwrap_or_else(|lost| Err(if_left_behind(Failure::internal(lost))))
 }
 
 /// Work that, if nobody waits for it any more, is cancelled and left to wind up: dropping it would

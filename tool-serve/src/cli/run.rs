@@ -110,7 +110,9 @@ async fn is_approved(Approval { tool, lines, .. }: &Approval) -> bool {
         prompt.extend(["  ", line, "\n"]);
     }
     let _ = write!(io::stderr(), "{prompt}Run it? [y/N] ");
-    let line = tokio::task::spawn_blocking(|| io::stdin().lines().next());
+    // Not on tokio's pool: after Ctrl-C, a runtime that shuts down would wait for this read.
+    let (sender, line) = tokio::sync::oneshot::channel();
+    std::thread::spawn(move || sender.send(io::stdin().lines().next()));
     tokio::select! {
         line = line => matches!(line, Ok(Some(Ok(answer))) if matches!(&*answer.trim().to_lowercase(), "y" | "yes")),
         _ = tokio::signal::ctrl_c() => false,
