@@ -134,7 +134,7 @@ async fn load_entities<'a>(
         }
     }
     for stage in &stages.entities {
-        entities::load(found, stage, arguments).await?;
+        Box::pin(entities::load(found, stage, arguments)).await?;
     }
     Ok(())
 }

@@ -28,11 +28,24 @@ pub(super) fn plain_until(bytes: &[u8], mut at: usize) -> usize {
     long_plain_until(bytes, at)
 }
 
-fn long_plain_until(bytes: &[u8], at: usize) -> usize {
+fn long_plain_until(bytes: &[u8], start: usize) -> usize {
+    // Narrow blocks first, since most runs end soon. A long one goes on in wide blocks, as a loop
+    // over narrow ones is so short that its speed depends on where the linker puts it.
+    let mut at = start + plain_blocks::<32>(&bytes[start..bytes.len().min(start + 128)]);
+    if at == start + 128 {
+        at += plain_blocks::<128>(&bytes[at..]);
+        at += plain_blocks::<32>(&bytes[at..]);
+    }
+    tail_plain_until(bytes, at)
+}
+
+/// How many bytes the whole blocks at the start hold that have nothing special in them.
+#[inline(always)]
+fn plain_blocks<const SIZE: usize>(bytes: &[u8]) -> usize {
     // Without an early exit inside it, a block is checked with vector instructions.
     let is_plain =
-        |block: &&[u8; 32]| !block.iter().fold(false, |found, byte| found | is_special(*byte));
-    tail_plain_until(bytes, at + 32 * bytes[at..].as_chunks().0.iter().take_while(is_plain).count())
+        |block: &&[u8; SIZE]| !block.iter().fold(false, |found, byte| found | is_special(*byte));
+    SIZE * bytes.as_chunks().0.iter().take_while(is_plain).count()
 }
 
 #[inline(always)]

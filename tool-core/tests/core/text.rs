@@ -131,3 +131,14 @@ fn a_syntax_error_has_its_place_and_none_of_the_text() {
     );
     assert_eq!(message("[1,"), "not valid JSON: the text ends too early at line 1 column 4");
 }
+
+#[test]
+fn an_escape_is_found_at_every_offset_of_a_long_string() {
+    let registry = crate::echo(serde_json::json!({"properties": {"text": {"type": "string"}}}));
+    for offset in 0..600 {
+        let text = format!("{}\"{}", "a".repeat(offset), "b".repeat(600 - offset));
+        let arguments = serde_json::json!({"text": text}).to_string();
+        let echoed = crate::call(&registry, &arguments).unwrap().outputs.to_json();
+        assert_eq!(echoed, format!(r#"{{"arguments":{arguments}}}"#));
+    }
+}
