@@ -56,13 +56,16 @@ pub(crate) use self::commit::GRACE;
 use self::confirm::{ask_hooks, confirm};
 pub use self::given::Arguments;
 pub(crate) use self::given::Given;
-pub(crate) use self::listing::{describe_tool, enquiry, is_listed, list, list_all, list_at_once};
+#[cfg(feature = "catalog")]
+pub(crate) use self::listing::is_listed;
+pub(crate) use self::listing::{describe_tool, enquiry, list, list_all, list_at_once};
 use self::look_up::Found;
 pub(crate) use self::look_up::resolve;
 use self::open::open;
 use self::read::{Desk, read, read_so_far};
 pub use self::request::Request;
 use self::run::run;
+#[cfg(feature = "catalog")]
 pub(crate) use self::standing::{Refusal, check_standing};
 pub(crate) use self::supervise::audit_unresolved;
 pub(crate) use self::view::{Settings, View};

@@ -17,7 +17,7 @@ use crate::definition::Operation;
 use crate::result::{Output, ToolError};
 use crate::sync::BoxFuture;
 
-/// One tool, ready to join [`Tools`]. It can be called only through a registry.
+/// One tool, ready to join [`Tools`](crate::Tools). It can be called only through a registry.
 #[derive(Clone)]
 pub struct Tool {
     pub(crate) declared: Box<Declared>,
