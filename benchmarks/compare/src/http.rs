@@ -186,7 +186,7 @@ pub fn calls() -> Result<()> {
         rows.push((case.name, table::best(&mut clients, |client| client.cost(&case))?));
     }
     table::heading("MCP over HTTP", &["Call", "Ours", "rmcp", "tower-mcp", "turbomcp"]);
-    for (name, costs) in rows {
+    for (name, costs) in &rows {
         table::ratios(name, &costs[..4], table::rate);
     }
     table::heading(
