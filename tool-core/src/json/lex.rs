@@ -185,7 +185,11 @@ impl Lexer<'_, '_> {
             return self.fail(at, "expected a key in double quotes");
         }
         let (token, after) = self.string_token(at + 1)?;
-        let key = self.tape.bytes_of(token).unwrap_or_default();
+        let key = match token {
+            // Nearly every key is lent, and the text is nearer to hand than the tape.
+            Token::Lent { .. } => &self.text.as_bytes()[at + 1..after - 1],
+            _ => self.tape.bytes_of(token).unwrap_or_default(),
+        };
         let head = *key.first().unwrap_or(&0);
         let tail = *key.last().unwrap_or(&0);
         let bit = usize::from(head) * 7 + usize::from(tail) * 3 + key.len() * 11;
