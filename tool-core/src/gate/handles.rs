@@ -49,12 +49,10 @@ pub(super) async fn fetch(
         return Ok(None);
     }
     let name = name_in_store(entity.kind, token);
+    let key = StoreKey { owner: &owner, name: &name };
     let stored = match staged(found, &name) {
         Some(staged) => Some(staged),
-        None => {
-            let read = found.settings().handles.read(StoreKey { owner: &owner, name: &name });
-            read.await.map_err(|error| found.expose(error))?
-        }
+        None => found.settings().handles.read(key).await.map_err(|error| found.expose(error))?,
     };
     let Some(stored) = stored else { return Ok(None) };
 
@@ -68,7 +66,6 @@ pub(super) async fn fetch(
             Fate::Committed => claim.after,
             Fate::NeverTried => claim.before,
             Fate::Unknown | Fate::UnderWay => {
-                let key = StoreKey { owner: &owner, name: &name };
                 return Err(
                     Box::pin(warn_of_a_copy(found, entity, key, &stored, claim.before)).await
                 );

@@ -60,7 +60,7 @@ fn candidate<'a>(view: &'a Arc<View>, account: &'a Account, entry: &'a Entry) ->
         return Candidate::Hidden;
     }
     if entry.gates.is_empty() && entry.requirements.is_empty() {
-        return Candidate::Shown(plainly_listed(view, account, entry));
+        return Candidate::Shown(view.listed(entry, account, None));
     }
     let mut asking: BoxFuture<'a, _> =
         Box::pin(async { is_listed(view, account, &entry.definition.id).await.ok() });
@@ -69,10 +69,6 @@ fn candidate<'a>(view: &'a Arc<View>, account: &'a Account, entry: &'a Entry) ->
         Some(None) => Candidate::Hidden,
         None => Candidate::Undecided(asking),
     }
-}
-
-fn plainly_listed(view: &View, account: &Account, entry: &Entry) -> Listed {
-    Listed::new(&entry.definition, None, view.settings.translator.as_deref(), account)
 }
 
 /// Up to `count` tools, from after the one with that id.
@@ -122,19 +118,15 @@ pub(crate) async fn list_all(view: &Arc<View>, account: &Account) -> Vec<Listed>
     let mut all = Vec::with_capacity(view.entries.len());
     for entry in &view.entries {
         if entry.requirements.is_empty() {
-            all.push(plainly_listed(view, account, entry));
+            all.push(view.listed(entry, account, None));
             continue;
         }
         let checked =
             supervise(enquiry(view, account, &entry.definition.id), LISTING, as_listed).await;
-        all.push(checked.unwrap_or_else(|failure| {
-            Listed::new(
-                &entry.definition,
-                Some(failure.to_string()),
-                view.settings.translator.as_deref(),
-                account,
-            )
-        }));
+        all.push(
+            checked
+                .unwrap_or_else(|failure| view.listed(entry, account, Some(failure.to_string()))),
+        );
     }
     all
 }

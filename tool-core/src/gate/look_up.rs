@@ -162,13 +162,7 @@ impl<'a> Found<'a> {
     }
 
     pub(super) fn listed(&self) -> Listed {
-        let translator = self.settings().translator.as_deref();
-        Listed::new(
-            &self.entry.definition,
-            self.unmet_requirement(),
-            translator,
-            self.context.account(),
-        )
+        self.view.listed(self.entry, self.context.account(), self.unmet_requirement())
     }
 }
 

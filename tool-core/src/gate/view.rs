@@ -7,12 +7,13 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::in_flight::InFlight;
+use crate::access::Account;
 use crate::call::Hook;
 use crate::check::Limits;
 use crate::compile::Entry;
 use crate::context::{Provided, ResourceType};
 use crate::definition::portable_name;
-use crate::listing::Translate;
+use crate::listing::{Listed, Translate};
 use crate::result::ErrorMapper;
 use crate::store::Handles;
 
@@ -74,5 +75,10 @@ impl View {
     #[inline]
     pub(crate) fn demands_approval(&self, entry: &Entry) -> bool {
         entry.definition.confirm || (entry.definition.destructive && self.confirms_destructive)
+    }
+
+    /// A tool in the caller's language. `unmet` is why it is not available, if it is not.
+    pub(super) fn listed(&self, entry: &Entry, account: &Account, unmet: Option<String>) -> Listed {
+        Listed::new(&entry.definition, unmet, self.settings.translator.as_deref(), account)
     }
 }
