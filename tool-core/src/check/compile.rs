@@ -6,10 +6,11 @@ use foldhash::HashMap;
 use serde_json::Value;
 
 use super::analyse::analyse;
+use super::choices::Choices;
 use super::format::Format;
 use super::node::{
-    ArrayRules, Bound, Choices, Compiled, Counts, Logic, Node, NodeId, NumberRules, ObjectRules,
-    Properties, StringRules, Types, Union, UnionKind,
+    ArrayRules, Bound, Compiled, Counts, Logic, Node, NodeId, NumberRules, ObjectRules, Properties,
+    StringRules, Types, Union, UnionKind,
 };
 use super::pattern::Pattern;
 use super::references::References;
@@ -173,8 +174,7 @@ impl<'s> Compiler<'s> {
         let values = choices.iter().map(|choice| self.constants.encode(choice, usize::MAX));
         let values =
             values.collect::<Result<_, _>>().map_err(|error| format!("a choice {error}"))?;
-        let strings = || choices.iter().filter_map(Value::as_str).map(Box::from).collect();
-        Ok(Choices { values, strings: (choices.len() > 8).then(strings) })
+        Ok(Choices::new(values))
     }
 
     fn array_rules(&mut self, schema: &'s Object) -> Built<ArrayRules> {

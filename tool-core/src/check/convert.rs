@@ -2,12 +2,16 @@
 //!
 //! Nothing here gives a verdict: the result is validated afterwards like any other value.
 
+use std::time::Instant;
+
 use super::node::{
     Compiled, Logic, Node, NodeId, ObjectRules, StringRules, Tag, Types, Union, UnionKind,
 };
 use super::scalar::{boolean_in, choice_in, integer_in, is_lone_item, number_in};
 use super::validate::Walk;
 use crate::json::{Json, Number, Position, Tape, Token, View, equal};
+
+const STEPS_BETWEEN_LOOKS_AT_THE_CLOCK: usize = 4096;
 
 pub(super) struct Converter<'a, 'source> {
     schema: &'a Compiled,
@@ -19,12 +23,41 @@ pub(super) struct Converter<'a, 'source> {
     trials: usize,
     /// Conversion stops when this is spent, so time stays in line with the input.
     budget: usize,
+    deadline: Option<Instant>,
+    steps: usize,
 }
 
 impl<'a, 'source> Converter<'a, 'source> {
-    pub(super) fn new(schema: &'a Compiled, tape: &'a mut Tape<'source>, exact: bool) -> Self {
+    pub(super) fn new(
+        schema: &'a Compiled,
+        tape: &'a mut Tape<'source>,
+        exact: bool,
+        deadline: Option<Instant>,
+    ) -> Self {
         let budget = 100_000 + 64 * tape.end() as usize;
-        Self { schema, tape, whole_floats_only: exact, undo: Vec::new(), trials: 0, budget }
+        Self {
+            schema,
+            tape,
+            whole_floats_only: exact,
+            undo: Vec::new(),
+            trials: 0,
+            budget,
+            deadline,
+            steps: 0,
+        }
+    }
+
+    /// Pays for one step, if there is budget and time left.
+    fn take_step(&mut self) -> bool {
+        self.steps += 1;
+        if self.steps.is_multiple_of(STEPS_BETWEEN_LOOKS_AT_THE_CLOCK)
+            && self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+        {
+            self.budget = 0;
+        }
+        let Some(left) = self.budget.checked_sub(1) else { return false };
+        self.budget = left;
+        true
     }
 
     fn set(&mut self, at: Position, token: Token) {
@@ -66,8 +99,9 @@ impl<'a, 'source> Converter<'a, 'source> {
     pub(super) fn convert(&mut self, id: NodeId, at: Position, depth: usize) {
         let node = &self.schema.nodes[id];
         let token = self.tape.token(at);
-        let Some(left) = self.budget.checked_sub(1) else { return };
-        self.budget = left;
+        if !self.take_step() {
+            return;
+        }
         if let (Token::Float(float), false) = (token, node.types.has(Types::FRACTION)) {
             let integer =
                 Number::Float(float).as_integer().filter(|_| node.types.has(Types::INTEGER));
@@ -89,7 +123,7 @@ impl<'a, 'source> Converter<'a, 'source> {
         match (self.tape.token(at), &node.array, &node.object) {
             (Token::Array { first, len, .. }, Some(rules), _) => {
                 let mut item = first;
-                for index in 0..len as usize {
+                for index in 0..rules.items_worth_reading().min(len as usize) {
                     let Some(item_node) = rules.node_for(index) else { break };
                     self.convert(item_node, item, depth.saturating_sub(1));
                     item = self.tape.after(item);
@@ -184,8 +218,7 @@ impl<'a, 'source> Converter<'a, 'source> {
         let Some(text) = value.as_str().filter(|_| !choices.contains(constants, value)) else {
             return;
         };
-        let names = choices.values.iter().filter_map(|at| constants.get(*at).as_str());
-        if let Some(choice) = choice_in(text, names) {
+        if let Some(choice) = choices.meant_by(constants, text) {
             let token = self.tape.string(choice);
             self.set(at, token);
         }
@@ -299,6 +332,9 @@ impl<'a, 'source> Converter<'a, 'source> {
         });
         let mut accepted: Option<(Vec<_>, Tape<'static>)> = None;
         for &branch in &union.branches {
+            if self.budget == 0 {
+                return;
+            }
             if stays_its_type && !self.schema.nodes[branch].possible.has(found) {
                 continue;
             }

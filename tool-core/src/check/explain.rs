@@ -1,8 +1,9 @@
 //! Faults in words: what was wanted, what came, and how to put it right.
 
+use super::choices::Choices;
 use super::finding::{Finding, Step};
 use super::format::Format;
-use super::node::{Bound, Choices, Compiled, Counts, NodeId, ObjectRules, Tag, Types, Union};
+use super::node::{Bound, Compiled, Counts, NodeId, ObjectRules, Tag, Types, Union};
 use super::pattern::Pattern;
 use crate::json::{Json, Number, View};
 use crate::text::{backticked, counted, cut, listing, nearest, suggestion};

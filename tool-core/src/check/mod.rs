@@ -4,6 +4,7 @@
 //! same code, so nothing reaches a tool that the exact rules would refuse.
 
 mod analyse;
+mod choices;
 mod compile;
 mod convert;
 mod explain;
@@ -21,6 +22,7 @@ mod validate;
 mod violation;
 
 use std::fmt;
+use std::time::Instant;
 
 use serde_json::Value;
 
@@ -44,11 +46,13 @@ pub(crate) struct Reading {
     pub(crate) conceals: bool,
     /// How deeply the value may nest, JSON found inside its strings included.
     pub(crate) depth: usize,
+    /// Conversion stops here, and leaves the rest of the value as it came.
+    pub(crate) deadline: Option<Instant>,
 }
 
 impl Reading {
     pub(crate) const fn new(exact: bool, depth: usize) -> Self {
-        Self { exact, conceals: false, depth }
+        Self { exact, conceals: false, depth, deadline: None }
     }
 }
 
@@ -68,7 +72,7 @@ impl Compiled {
             return Vec::new();
         }
         if fits || !reading.exact {
-            Converter::new(self, tape, fits).convert(node, at, reading.depth);
+            Converter::new(self, tape, fits, reading.deadline).convert(node, at, reading.depth);
         }
         self.violations(node, tape.get(at), reading)
     }

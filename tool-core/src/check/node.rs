@@ -1,10 +1,12 @@
 //! A schema in the form that the checker walks.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
+use super::choices::Choices;
 use super::format::Format;
 use super::pattern::Pattern;
-use crate::json::{Json, Number, Position, Tape, Token, equal};
+use super::violation::MAX_VIOLATIONS;
+use crate::json::{Json, Number, Tape, Token};
 
 pub(crate) type NodeId = usize;
 
@@ -186,6 +188,13 @@ impl ArrayRules {
     pub(crate) fn node_for(&self, index: usize) -> Option<NodeId> {
         self.prefix.get(index).copied().or(self.items)
     }
+
+    /// A list that is too long is refused whatever it holds. Its first surplus items are still read,
+    /// so that one retry can put everything right.
+    #[inline]
+    pub(crate) fn items_worth_reading(&self) -> usize {
+        usize::try_from(self.length.max).unwrap_or(usize::MAX).saturating_add(MAX_VIOLATIONS)
+    }
 }
 
 #[derive(Debug, Default)]
@@ -268,25 +277,6 @@ impl ObjectRules {
     pub(crate) fn visible_names(&self) -> impl Iterator<Item = &str> + Clone {
         let visible = self.properties.iter().filter(|each| each.node.is_some() && !each.hidden);
         visible.map(|property| &*property.name)
-    }
-}
-
-#[derive(Debug)]
-pub(crate) struct Choices {
-    /// Where each choice is on the schema's tape of constants.
-    pub(crate) values: Vec<Position>,
-    /// The choices that are strings, when there are enough to be worth hashing.
-    pub(crate) strings: Option<HashSet<Box<str>>>,
-}
-
-impl Choices {
-    pub(crate) fn contains(&self, constants: &Tape<'_>, value: Json<'_>) -> bool {
-        let mut choices = self.values.iter().map(|position| constants.get(*position));
-        match (value.as_str(), &self.strings) {
-            (Some(text), Some(strings)) => strings.contains(text),
-            (Some(text), None) => choices.any(|choice| choice.is_text(text)),
-            (None, _) => choices.any(|choice| equal(choice, value)),
-        }
     }
 }
 

@@ -26,18 +26,15 @@ pub(super) fn boolean_in(text: &str) -> Option<Token> {
     (yes || no).then_some(Token::Bool(yes))
 }
 
+/// The text without its case and outer spaces.
+pub(super) fn folded(text: &str) -> impl Iterator<Item = char> {
+    text.trim().chars().flat_map(char::to_lowercase)
+}
+
 /// The one choice that `text` equals, case and outer spaces aside.
 pub(super) fn choice_in<'c>(text: &str, choices: impl Iterator<Item = &'c str>) -> Option<&'c str> {
-    let folded =
-        |text: &'_ str| text.trim().chars().flat_map(char::to_lowercase).collect::<String>();
-    let given = folded(text);
-    let mut matches = choices.filter(|choice| {
-        if choice.is_ascii() {
-            choice.trim().eq_ignore_ascii_case(&given)
-        } else {
-            folded(choice) == given
-        }
-    });
+    let text = text.trim();
+    let mut matches = choices.filter(|choice| folded(choice).eq(folded(text)));
     matches.next().filter(|first| matches.all(|other| other == *first))
 }
 

@@ -208,19 +208,24 @@ impl<'s> Walk<'s> {
 
     #[inline]
     fn fits_string(&mut self, rules: &StringRules, text: &str, value: Json<'_>) -> bool {
-        let bad_format = rules.format.filter(|format| !format.accepts(text));
+        let bad_format = || rules.format.filter(|format| !format.accepts(text));
         if self.shape_only {
-            return bad_format.is_none_or(|format| !format.comes_from_a_type());
+            return bad_format().is_none_or(|format| !format.comes_from_a_type());
         }
         let mut fits = true;
         // A character takes one to four bytes, which mostly settles it without counting.
         if !(rules.length.holds(text.len()) && rules.length.holds(text.len().div_ceil(4))) {
-            fits = self.fits_count(rules.length, text.chars().count(), "character", value);
+            let length = text.chars().count();
+            fits = self.fits_count(rules.length, length, "character", value);
+            // A pattern can be slow, and `maxLength` is how a schema bounds that.
+            if length as u64 > rules.length.max {
+                return false;
+            }
         }
         if let Some(pattern) = rules.pattern.as_ref().filter(|pattern| !pattern.is_match(text)) {
             fits = self.fail(Fault::Pattern(pattern), value);
         }
-        if let Some(format) = bad_format {
+        if let Some(format) = bad_format() {
             fits = self.fail(Fault::Format(format), value);
         }
         fits
@@ -238,12 +243,13 @@ impl<'s> Walk<'s> {
         if !self.shape_only || !rules.prefix.is_empty() {
             demand!(self, fits, self.fits_count(rules.length, len, "item", list));
         }
-        for (index, item) in list.items().enumerate() {
+        let worth_reading = if self.shape_only { len } else { rules.items_worth_reading() };
+        for (index, item) in list.items().enumerate().take(worth_reading) {
             let Some(node) = rules.node_for(index) else { break };
             demand!(self, fits, self.below(node, item, Step::Index(index)));
             cover(&mut covered, index);
         }
-        if self.shape_only {
+        if self.shape_only || len > worth_reading {
             return fits;
         }
         if let Some((node, wanted)) = rules.contains {

@@ -62,6 +62,7 @@ pub(super) async fn read<'d, 'a>(
     read_as_declared(found, &mut desk.arguments)?;
     if !found.entry.stages.is_empty() {
         Box::pin(load_and_refine(found, desk)).await?;
+        stop_if_conversion_was_cut_short(found, &desk.arguments)?;
     }
     Ok(Read { found, desk })
 }
@@ -103,8 +104,22 @@ fn read_as_declared<'a>(found: &'a Found<'a>, arguments: &mut Checked<'a>) -> Re
         exact: found.options.exact,
         conceals: found.context.is_nested(),
         depth: settings.limits.depth(),
+        deadline: found.context.deadline(),
     };
-    arguments.read(settings, found.entry, found.arguments, reading)
+    arguments.read(settings, found.entry, found.arguments, reading)?;
+    stop_if_conversion_was_cut_short(found, arguments)
+}
+
+/// Past the deadline, a violation may only mean that conversion did not get that far.
+#[inline(always)]
+fn stop_if_conversion_was_cut_short(
+    found: &Found<'_>,
+    arguments: &Checked<'_>,
+) -> Result<(), Failure> {
+    if arguments.unchecked.violations.is_empty() {
+        return Ok(());
+    }
+    found.context.controls.check_interruption()
 }
 
 async fn load_and_refine<'a>(found: &'a Found<'a>, desk: &mut Desk<'a>) -> Result<(), Failure> {

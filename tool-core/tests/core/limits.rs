@@ -146,3 +146,53 @@ fn nor_do_two_parts_that_lead_down_to_one_item() {
     let checker = Checker::new(&json!({"allOf": [part, part]})).unwrap();
     assert!(checker.exact(&("[".repeat(60) + &"]".repeat(60))).is_ok());
 }
+
+#[test]
+fn many_choices_cost_no_more_than_a_few() {
+    let choices: Vec<_> = (0..20_000).map(|index| format!("Région {index}")).collect();
+    let checker = Checker::new(&json!({"items": {"enum": choices}})).unwrap();
+    let shouted = json!(vec![" RÉGION 19999"; 100_000]).to_string();
+    assert_eq!(checker.convert(&shouted), Ok(json!(vec!["Région 19999"; 100_000])));
+
+    let checker = Checker::new(&json!({"items": {"enum": Vec::from_iter(0..20_000)}})).unwrap();
+    assert!(checker.exact(&json!(vec![19_999; 500_000]).to_string()).is_ok());
+    assert!(checker.exact("[19999.0]").is_ok() && checker.exact("[20000]").is_err());
+}
+
+#[test]
+fn among_many_choices_two_that_differ_only_by_case_stay_ambiguous() {
+    let choices = ["a", "b", "c", "d", "e", "f", "g", "Été", "été"];
+    let checker = Checker::new(&json!({"enum": choices})).unwrap();
+    assert_eq!(checker.convert(r#""A""#), Ok(json!("a")));
+    assert!(checker.convert(r#""ÉTÉ""#).is_err());
+}
+
+#[test]
+fn what_is_too_long_is_not_read_to_its_end() {
+    let branches: Vec<_> = (0..2000).map(|index| json!({"const": format!("é{index}")})).collect();
+    let checker = Checker::new(&json!({"maxItems": 10, "items": {"oneOf": branches}})).unwrap();
+    let messages = |violations: Vec<tool_core::Violation>| -> Vec<_> {
+        violations.into_iter().map(|violation| violation.message).collect()
+    };
+    assert_eq!(
+        messages(checker.convert(&json!(vec!["É7"; 500_000]).to_string()).unwrap_err()),
+        ["must have at most 10 items, got 500000"]
+    );
+
+    let checker = Checker::new(&json!({"maxLength": 3, "pattern": "^a+$"})).unwrap();
+    assert_eq!(
+        messages(checker.exact(r#""bbbb""#).unwrap_err()),
+        ["must have at most 3 characters, got 4"]
+    );
+}
+
+#[test]
+fn conversion_stops_at_the_deadline_and_does_not_blame_the_caller() {
+    let branches: Vec<_> = (0..2000).map(|index| json!({"const": format!("é{index}")})).collect();
+    let registry = echo(json!({"properties": {"a": {"items": {"oneOf": branches}}}}));
+    let arguments = json!({"a": vec!["É7"; 500_000]});
+    let caller = tool_core::Account::anonymous();
+    let request = registry.request(&caller, "echo", arguments);
+    let failure = request.timeout(std::time::Duration::from_millis(200)).send().unwrap_err();
+    assert_eq!((failure.code(), failure.started()), (Code::Timeout, false));
+}
