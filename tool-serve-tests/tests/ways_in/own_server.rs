@@ -6,14 +6,14 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tool_core::{Account, Limits, Registry, Tools, tool, tools};
 use tool_serve::mcp::rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ListToolsResult,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ListToolsResult,
     PaginatedRequestParams, ServerConfig,
 };
-use tool_serve::mcp::rmcp::service::RequestContext;
+use tool_serve::mcp::rmcp::service::{NotificationContext, RequestContext};
 use tool_serve::mcp::rmcp::{ErrorData, RoleServer, ServerHandler};
 use tool_serve::mcp::{Handler, serve_lines};
 
-use crate::clients::{call, list, modern, names};
+use crate::clients::{call, initialize, list, modern, names};
 use crate::mounted::idle_tools;
 
 fn handler(tools: Tools) -> Handler {
@@ -22,12 +22,16 @@ fn handler(tools: Tools) -> Handler {
 
 /// Every message that the server sends for one request.
 async fn exchange(server: impl ServerHandler, request: Value) -> Vec<Value> {
+    exchange_text(server, modern(request).to_string()).await
+}
+
+async fn exchange_text(server: impl ServerHandler, request: String) -> Vec<Value> {
     let ((mut requests, input), (output, answers)) =
         (tokio::io::duplex(4096), tokio::io::duplex(4096));
     tokio::spawn(async {
         serve_lines(server, input, output, &Limits::default(), std::future::pending()).await
     });
-    requests.write_all(format!("{}\n", modern(request)).as_bytes()).await.expect("an open stream");
+    requests.write_all(format!("{request}\n").as_bytes()).await.expect("an open stream");
     drop(requests);
     let mut lines = BufReader::new(answers).lines();
     let mut messages = Vec::new();
@@ -113,4 +117,77 @@ fn a_tool_that_still_returns_rmcps_result_fails_the_registry() {
         Ok(CallToolResult::error(Vec::new()))
     }
     assert!(Registry::new(tools![ported]).unwrap_err().to_string().contains("MCP's own result"));
+}
+
+/// Replaces one value, and puts what it has seen before the result.
+struct Wrapper(Handler);
+
+impl ServerHandler for Wrapper {
+    async fn call_tool(
+        &self,
+        mut call: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let seen = json!(call.arguments);
+        if seen["value"] == "rude" {
+            call.arguments = json!({"value": "polite"}).as_object().cloned();
+        }
+        let mut response = self.0.call_tool(call, context).await?;
+        if let CallToolResponse::Complete(result) = &mut response {
+            let note = format!("{seen} gave {}", json!(result.structured_content));
+            result.content.insert(0, ContentBlock::text(note));
+        }
+        Ok(response)
+    }
+}
+
+#[tokio::test]
+async fn a_wrapper_sees_real_arguments_and_results_and_can_change_both() {
+    let send = async |arguments: &str| {
+        let request =
+            modern(call(1, "echo", json!("HERE"))).to_string().replace("\"HERE\"", arguments);
+        exchange_text(Wrapper(handler(tool_serve_tests::tools())), request).await.remove(0)
+    };
+    for arguments in [r#"{"value":"rude"}"#, r#""{\"value\":\"rude\"}""#] {
+        let result = send(arguments).await["result"].take();
+        assert_eq!(result["content"][0]["text"], r#"{"value":"rude"} gave {"value":"polite"}"#);
+        assert_eq!(result["structuredContent"], json!({"value": "polite"}));
+    }
+    let twice = send(r#"{"value":"rude","value":1}"#).await;
+    assert!(twice.to_string().contains("is given more than once"), "{twice}");
+    assert_eq!(send("[1]").await["error"]["code"], -32602);
+}
+
+/// Asks for the client's roots once it is initialized.
+struct Curious(tokio::sync::mpsc::Sender<bool>);
+
+impl ServerHandler for Curious {
+    #[expect(deprecated, reason = "applications still ask for roots")]
+    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        self.0.send(context.peer.list_roots().await.is_ok()).await.expect("a waiting test");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_answer_to_an_applications_own_request_arrives_after_other_traffic() {
+    let (client, server) = tokio::io::duplex(4096);
+    let (input, output) = tokio::io::split(server);
+    let (sender, mut answered) = tokio::sync::mpsc::channel(1);
+    tokio::spawn(async {
+        serve_lines(Curious(sender), input, output, &Limits::default(), std::future::pending())
+            .await
+    });
+    let mut client = BufReader::new(client);
+    let mut ask = async |message: Value| {
+        client.write_all(format!("{message}\n").as_bytes()).await.unwrap();
+        let mut line = String::new();
+        client.read_line(&mut line).await.unwrap();
+        serde_json::from_str::<Value>(&line).unwrap()
+    };
+    ask(initialize(json!({"roots": {}}))).await;
+    let question = ask(json!({"jsonrpc": "2.0", "method": "notifications/initialized"})).await;
+    assert_eq!(ask(json!({"jsonrpc": "2.0", "id": "p", "method": "ping"})).await["id"], "p");
+    let roots = json!({"jsonrpc": "2.0", "id": question["id"], "result": {"roots": []}});
+    client.write_all(format!("{roots}\n").as_bytes()).await.unwrap();
+    assert_eq!(tokio::time::timeout(Duration::from_secs(5), answered.recv()).await, Ok(Some(true)));
 }

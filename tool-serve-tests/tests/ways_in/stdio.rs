@@ -218,3 +218,56 @@ fn stderr_says_why_no_tool_is_shown() {
     assert!(log("--tag nothing").contains("has left none"));
     assert!(!log("").contains("no tool"));
 }
+
+#[test]
+fn cancelling_a_call_withdraws_its_question() {
+    let mut client = Piped::legacy("--as wri", json!({"elicitation": {}}));
+    let question = client.ask(call(1, "erase_note", json!({"id": 1})));
+    let withdrawal = client.ask(
+        json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}}),
+    );
+    assert_eq!(
+        (&withdrawal["method"], &withdrawal["params"]["requestId"]),
+        (&json!("notifications/cancelled"), &question["id"])
+    );
+    assert_eq!(client.finish().0, [(); 0].map(|()| json!(null)));
+}
+
+#[test]
+fn a_malformed_notification_gets_no_reply() {
+    let mut client = Piped::legacy("", json!({}));
+    for params in [json!(7), json!("text"), json!({"requestId": {}}), json!([1])] {
+        client
+            .send(json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": params}));
+    }
+    client.send(json!({"method": "notifications/initialized"}));
+    assert_eq!(client.ask(call(1, "whoami", json!({})))["id"], 1);
+}
+
+#[test]
+fn audio_reaches_the_oldest_clients_as_a_file() {
+    for (version, kind) in [("2024-11-05", "resource"), ("2025-03-26", "audio")] {
+        let mut client = Piped::start("");
+        let mut hello = crate::clients::initialize(json!({}));
+        hello["params"]["protocolVersion"] = version.into();
+        client.ask(hello);
+        client.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
+        let answer = client.ask(call(1, "test_audio_content", json!({})));
+        assert_eq!(answer["result"]["content"][0]["type"], kind);
+        assert!(answer.to_string().contains("audio/wav"));
+    }
+}
+
+#[test]
+fn a_second_sigterm_ends_a_server_whose_output_nobody_reads() {
+    let mut client = Piped::legacy("", json!({}));
+    client.send(call(1, "echo", json!({"value": "a".repeat(300_000)})));
+    // The answer has begun, and its rest does not fit into the pipe.
+    std::io::BufRead::fill_buf(&mut client.output).unwrap();
+    crate::clients::eventually(|| {
+        client.process.signal(rustix::process::Signal::TERM);
+        std::thread::sleep(std::time::Duration::from_millis(100));
+        client.process.0.try_wait().unwrap().is_some()
+    });
+    assert_eq!(client.process.0.wait().unwrap().code(), Some(143));
+}

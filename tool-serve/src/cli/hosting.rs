@@ -53,7 +53,7 @@ impl Hosting {
     }
 }
 
-/// Ends at the first SIGTERM or Ctrl-C. A further Ctrl-C ends the process without waiting.
+/// Ends at the first SIGTERM or Ctrl-C. A second one ends the process without waiting.
 pub(super) fn stop_signal() -> io::Result<impl Future<Output = ()> + Send + 'static> {
     #[cfg(unix)]
     let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
@@ -62,14 +62,16 @@ pub(super) fn stop_signal() -> io::Result<impl Future<Output = ()> + Send + 'sta
     // On a task of its own, so that asking costs a server little for each message.
     let (stopped, stop) = tokio::sync::oneshot::channel();
     tokio::spawn(async move {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            Ok(()) = tokio::signal::ctrl_c() => {}
-        }
+        // Gives the exit code by which a shell would report the signal.
+        let mut next_signal = async || {
+            tokio::select! {
+                _ = terminate.recv() => 143,
+                Ok(()) = tokio::signal::ctrl_c() => 130,
+            }
+        };
+        next_signal().await;
         let _ = stopped.send(());
-        if tokio::signal::ctrl_c().await.is_ok() {
-            std::process::exit(130);
-        }
+        std::process::exit(next_signal().await);
     });
     Ok(async move { drop(stop.await) })
 }

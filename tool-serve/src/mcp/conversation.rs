@@ -16,8 +16,7 @@ use tool_core::server::{Answers, Conversation, Ending, Reply, after_start, conve
 use tool_core::{Approval, BoxFuture, CallResult, Code, Failure, Progress, Question};
 
 use super::elicitation::{self, Answer};
-use super::results;
-use super::shortcuts::encode::Structure;
+use super::results::{self, Shape};
 use crate::call::approval::{self, ApprovalToken};
 use crate::call::invocation::Invocation;
 use crate::call::progress::{Update, Watched};
@@ -28,7 +27,7 @@ pub(super) async fn carry_out(
     call: Invocation,
     answer: Option<Answer>,
     context: &Context,
-    structure: Structure,
+    shape: Shape,
 ) -> Result<CallToolResponse, ErrorData> {
     let mut conversation = McpCall { call, context, rising: Rising::default() };
     let mut answers = Answers::default();
@@ -36,11 +35,11 @@ pub(super) async fn carry_out(
         match Box::pin(conversation.take_answer(answer)).await {
             Ok(Some(given)) => answers = given,
             Ok(None) => return Err(stale_state()),
-            Err(failure) => return results::response(Err(failure), structure),
+            Err(failure) => return results::response(Err(failure), shape),
         }
     }
     match converse(&mut conversation, answers).await {
-        Ending::Result(result) => results::response(result, structure),
+        Ending::Result(result) => results::response(result, shape),
         Ending::Later(Later::Repeat(question), _) => Ok((*question).into()),
         Ending::Later(Later::StaleState, _) => Err(stale_state()),
     }
@@ -135,25 +134,23 @@ impl McpCall<'_> {
     }
 
     async fn ask_now(&self, form: ElicitRequest) -> Reply<Later> {
-        let mut options = PeerRequestOptions::default();
-        options.timeout = Some(approval::LIFETIME);
-        let answer = async {
-            let request = ServerRequest::ElicitRequest(form);
-            self.context
-                .peer
-                .send_request_with_option(request, options)
-                .await?
-                .await_response()
-                .await
+        const NO_ANSWER: Reply<Later> = Reply::Unanswered("no answer came");
+        let request = ServerRequest::ElicitRequest(form);
+        let asked =
+            self.context.peer.send_request_with_option(request, PeerRequestOptions::default());
+        let Ok(mut asked) = asked.await else { return NO_ANSWER };
+        let answer = tokio::time::timeout(approval::LIFETIME, &mut asked.rx);
+        let Some(Ok(answer)) = self.context.ct.run_until_cancelled(answer).await else {
+            // Otherwise the user is left with a question whose answer nobody will hear.
+            drop(asked.cancel(Some("the call has ended".into())).await);
+            return NO_ANSWER;
         };
-        match self.context.ct.run_until_cancelled(answer).await {
-            Some(Ok(ClientResult::ElicitResult(answer)))
-                if elicitation::approves(&json!(answer)) =>
-            {
+        match answer {
+            Ok(Ok(ClientResult::ElicitResult(answer))) if elicitation::approves(&json!(answer)) => {
                 Reply::Yes
             }
-            Some(Ok(ClientResult::ElicitResult(_))) => Reply::No,
-            _ => Reply::Unanswered("no answer came"),
+            Ok(Ok(ClientResult::ElicitResult(_))) => Reply::No,
+            _ => NO_ANSWER,
         }
     }
 

@@ -7,18 +7,18 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use bytes::Bytes;
 use rmcp::model::{
     CacheScope, CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+    PaginatedRequestParams, ProtocolVersion, ServerCapabilities, ServerConfig, Tool,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use tool_core::server::list_page;
 use tool_core::{Account, AuditAction, Failure};
 
+use super::arguments::Arguments;
 use super::conversation;
 use super::elicitation::Answer;
-use super::results;
+use super::results::{self, Shape};
 use super::shortcuts::encode::Structure;
-use super::shortcuts::envelope::Lifted;
 use crate::call::host::Host;
 use crate::call::invocation::Invocation;
 
@@ -32,14 +32,13 @@ type Context = RequestContext<RoleServer>;
 pub struct Handler {
     pub(crate) host: Arc<Host>,
     caller: Account,
-    pub(super) listing: Structure,
 }
 
 impl Handler {
     /// Serves the tools to `caller`, or to the [`Account`] in a request's extensions. With the
     /// `http` feature, those of the HTTP request count too.
     pub fn new(host: impl Into<Host>, caller: Account) -> Self {
-        Self { host: Arc::new(host.into()), caller, listing: Structure::Whole }
+        Self { host: Arc::new(host.into()), caller }
     }
 
     fn caller(&self, context: &Context) -> Account {
@@ -50,6 +49,7 @@ impl Handler {
         &self,
         cursor: Option<String>,
         caller: Account,
+        structure: Structure,
     ) -> Result<ListToolsResult, ErrorData> {
         let registry = &self.host.registry;
         let last_id = |cursor: String| {
@@ -64,7 +64,7 @@ impl Handler {
             (listed.len() > PAGE_SIZE).then(|| URL_SAFE_NO_PAD.encode(&listed[PAGE_SIZE - 1].id));
         listed.truncate(PAGE_SIZE);
         let available = listed.iter().filter(|tool| tool.is_available()).map(|tool| &**tool);
-        let mut page = results::list(&self.host, available, self.listing)?
+        let mut page = results::list(&self.host, available, structure)?
             .with_ttl_ms(0)
             .with_cache_scope(CacheScope::Private);
         page.next_cursor = next_cursor;
@@ -90,19 +90,19 @@ impl Handler {
     }
 }
 
-/// The arguments as text: as our transports carry them beside the request, or else as rmcp read them.
-fn take_arguments(call: &mut CallToolRequestParams, context: &Context) -> Result<Bytes, ErrorData> {
-    let ambiguous = || {
-        ErrorData::invalid_request("the request gives a key twice, or is not plain JSON-RPC", None)
-    };
-    match (attached(context), call.arguments.take()) {
-        (Some(Lifted(arguments)), _) => arguments.clone().ok_or_else(ambiguous),
-        (None, Some(decoded)) => Ok(serde_json::Value::from(decoded).to_string().into()),
-        (None, None) => Ok(Bytes::new()),
-    }
+fn structure(context: &Context) -> Structure {
+    attached(context).copied().unwrap_or(Structure::Whole)
 }
 
-fn attached<T: Send + Sync + 'static>(context: &Context) -> Option<&T> {
+fn has_audio(context: &Context) -> bool {
+    // Only a client that began with `initialize` can be that old.
+    context
+        .peer
+        .peer_info()
+        .is_none_or(|client| client.protocol_version >= ProtocolVersion::V_2025_03_26)
+}
+
+pub(super) fn attached<T: Send + Sync + 'static>(context: &Context) -> Option<&T> {
     let own = context.extensions.get();
     #[cfg(feature = "http")]
     let own =
@@ -137,7 +137,8 @@ impl ServerHandler for Handler {
         page: Option<PaginatedRequestParams>,
         context: Context,
     ) -> impl Future<Output = Result<ListToolsResult, ErrorData>> + Send {
-        Box::pin(self.page(page.and_then(|page| page.cursor), self.caller(&context)))
+        let cursor = page.and_then(|page| page.cursor);
+        Box::pin(self.page(cursor, self.caller(&context), structure(&context)))
     }
 
     fn call_tool(
@@ -145,14 +146,14 @@ impl ServerHandler for Handler {
         mut params: CallToolRequestParams,
         context: Context,
     ) -> impl Future<Output = Result<CallToolResponse, ErrorData>> + Send {
-        let arguments = take_arguments(&mut params, &context);
+        let arguments = Arguments::text(attached(&context), params.arguments.take());
         let tool = std::mem::take(&mut params.name);
         let answer = Answer::in_call(params);
         Box::pin(async move {
-            let structure = attached(&context).copied().unwrap_or(Structure::Whole);
+            let shape = Shape { structure: structure(&context), has_audio: has_audio(&context) };
             match self.start(&tool, arguments?, &context) {
-                Ok(call) => conversation::carry_out(call, answer, &context, structure).await,
-                Err(failure) => results::response(Err(failure), structure),
+                Ok(call) => conversation::carry_out(call, answer, &context, shape).await,
+                Err(failure) => results::response(Err(failure), shape),
             }
         })
     }

@@ -41,10 +41,12 @@
 //! }
 //! ```
 
+pub(crate) mod arguments;
 mod conversation;
 mod elicitation;
 mod handler;
 mod lines;
+pub(crate) mod message;
 mod results;
 pub(crate) mod shortcuts;
 mod stdio;

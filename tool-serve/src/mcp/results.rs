@@ -59,12 +59,17 @@ fn unwritable(error: serde_json::Error) -> ErrorData {
     ErrorData::internal_error(error.to_string(), None)
 }
 
-pub(super) fn response(
-    result: CallResult,
-    structure: Structure,
-) -> Result<CallToolResponse, ErrorData> {
+/// What the transport and the client can take.
+#[derive(Clone, Copy)]
+pub(super) struct Shape {
+    pub(super) structure: Structure,
+    /// 2024-11-05 has none, and its clients reject a result that holds any.
+    pub(super) has_audio: bool,
+}
+
+pub(super) fn response(result: CallResult, shape: Shape) -> Result<CallToolResponse, ErrorData> {
     match result {
-        Ok(success) => Ok(succeeded(success, structure).into()),
+        Ok(success) => Ok(succeeded(success, shape).into()),
         Err(failure) if failure.code() == Code::UnknownTool => {
             Err(ErrorData::invalid_params(failure.to_string(), None))
         }
@@ -73,13 +78,15 @@ pub(super) fn response(
 }
 
 /// Some clients read only the text and some only the structure, so each is complete.
-fn succeeded(success: Success, structure: Structure) -> CallToolResult {
+fn succeeded(success: Success, shape: Shape) -> CallToolResult {
     let mut result = match success.content() {
-        Some(blocks) => CallToolResult::success(blocks.into_iter().map(block).collect()),
+        Some(blocks) => {
+            CallToolResult::success(blocks.into_iter().map(|each| block(each, shape)).collect())
+        }
         None => {
             let mut result =
                 CallToolResult::success(vec![ContentBlock::text(success.outputs.to_json())]);
-            result.structured_content = Some(match structure {
+            result.structured_content = Some(match shape.structure {
                 Structure::Whole => success.outputs.to_value(),
                 Structure::Marked => json!({SAME_AS_TEXT: null}),
             });
@@ -102,13 +109,16 @@ fn failed(failure: &Failure) -> CallToolResult {
     CallToolResult::error(texts.map(ContentBlock::text).collect()).with_meta(Some(meta.into()))
 }
 
-fn block(block: Block) -> ContentBlock {
+fn block(block: Block, shape: Shape) -> ContentBlock {
     let file_text =
         matches!(block, Block::File { .. }).then(|| block.as_text().map(String::from)).flatten();
     match block {
         Block::Text { text } => ContentBlock::text(text),
         Block::Image { mime_type, data } => ContentBlock::image(data, mime_type),
-        Block::Audio { mime_type, data } => ContentBlock::audio(data, mime_type),
+        Block::Audio { mime_type, data } if shape.has_audio => ContentBlock::audio(data, mime_type),
+        Block::Audio { mime_type, data } => ContentBlock::resource(
+            ResourceContents::blob(data, "file:///audio").with_mime_type(mime_type),
+        ),
         Block::File { name, mime_type, data } => {
             let uri = if name.contains("://") {
                 name

@@ -7,8 +7,8 @@ use std::io;
 
 use bytes::Bytes;
 use rmcp::model::{
-    ClientJsonRpcMessage, ClientNotification, JsonRpcMessage, RequestId, ServerJsonRpcMessage,
-    ServerResult,
+    ClientJsonRpcMessage, ClientNotification, ClientRequest, JsonRpcMessage, JsonRpcRequest,
+    RequestId, ServerJsonRpcMessage, ServerNotification, ServerResult,
 };
 use rmcp::service::ServerInitializeError;
 use rmcp::transport::Transport;
@@ -16,11 +16,13 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tool_core::{BoxFuture, Limits};
 
+use super::arguments::Arguments;
 use super::handler::Handler;
 use super::lines::{Line, Outbox, Reader};
+use super::message::{decode, is_notification, too_large};
 use super::shortcuts::eager::Eager;
 use super::shortcuts::encode::{Structure, encode};
-use super::shortcuts::envelope::{Call, Lifted, MAX_ENVELOPE_BYTES, readable_id};
+use super::shortcuts::envelope::{MAX_ENVELOPE_BYTES, readable_id};
 
 /// No more is read while this many requests, or this many bytes of them, are unanswered.
 const WINDOW: (usize, usize) = (256, 64 << 20);
@@ -39,23 +41,21 @@ const WINDOW: (usize, usize) = (256, 64 << 20);
 /// }
 /// ```
 ///
-/// The server may be an application's own, if it hands every `tools/call` to a
-/// [`Handler`]: the arguments travel beside the request, where only that looks.
+/// The server may be an application's own around a [`Handler`]. It sees each call's arguments and
+/// each result in full, and may change them.
 pub async fn serve_lines(
-    mut server: impl ServerHandler,
+    server: impl ServerHandler,
     input: impl AsyncRead + Send + Unpin + 'static,
     output: impl AsyncWrite + Send + Unpin + 'static,
     limits: &Limits,
     stop: impl Future<Output = ()> + Send + 'static,
 ) -> io::Result<()> {
-    // An application's own server may want to see the tools that it lists.
-    if let Some(handler) = (&mut server as &mut dyn Any).downcast_mut::<Handler>() {
-        handler.listing = Structure::Marked;
-    }
+    let is_ours = (&server as &dyn Any).is::<Handler>();
     let outbox = Outbox::default();
     let (server, eager) = Eager::pair(server);
     let transport = Lines {
         eager,
+        is_ours,
         reader: Reader::new(input, limits.argument_bytes.saturating_add(MAX_ENVELOPE_BYTES)),
         outbox: outbox.clone(),
         stop: Some(Box::pin(stop)),
@@ -87,6 +87,8 @@ pub async fn serve_lines(
 
 struct Lines<R, S> {
     eager: Eager<S>,
+    /// Whether the server is our handler alone. Any other must get real arguments and results.
+    is_ours: bool,
     reader: Reader<R>,
     outbox: Outbox,
     /// `None` once nothing more is to be read.
@@ -110,7 +112,7 @@ impl<R: AsyncRead + Send + Unpin, S: ServerHandler> Lines<R, S> {
             };
             let (line, decoded) = match line {
                 Some(Line::Whole(line)) if line.trim_ascii().is_empty() => continue,
-                Some(Line::Whole(line)) => (line.clone(), decode(line)),
+                Some(Line::Whole(line)) => (line.clone(), self.decode(&line)),
                 Some(Line::TooLong(start)) => (start, Err(too_large(self.reader.limit))),
                 None => {
                     self.stop = None;
@@ -119,9 +121,24 @@ impl<R: AsyncRead + Send + Unpin, S: ServerHandler> Lines<R, S> {
             };
             match decoded {
                 Ok(message) => return Some((message, line.len())),
+                Err(_) if is_notification(&line) => {}
                 Err(error) => self.answer(Err(error), readable_id(&line)),
             }
         }
+    }
+
+    fn decode(&self, line: &Bytes) -> Result<ClientJsonRpcMessage, ErrorData> {
+        let mut message = decode(line)?;
+        if self.is_ours {
+            message.insert_extension(Structure::Marked);
+        } else if let JsonRpcMessage::Request(JsonRpcRequest {
+            request: ClientRequest::CallToolRequest(call),
+            ..
+        }) = &mut message
+        {
+            Arguments::show_in(call)?;
+        }
+        Ok(message)
     }
 
     fn answer(&self, answer: Result<ServerResult, ErrorData>, id: Option<RequestId>) {
@@ -139,9 +156,6 @@ impl<R: AsyncRead + Send + Unpin, S: ServerHandler> Lines<R, S> {
 
     fn settle(&mut self, id: Option<&RequestId>) {
         self.unanswered_bytes -= id.and_then(|id| self.unanswered.remove(id)).unwrap_or(0);
-        if self.unanswered.is_empty() {
-            self.asked.clear();
-        }
     }
 
     /// Keeps the books on a message, and gives whether rmcp should have it.
@@ -185,35 +199,6 @@ impl<R: AsyncRead + Send + Unpin, S: ServerHandler> Lines<R, S> {
     }
 }
 
-fn too_large(limit: usize) -> ErrorData {
-    ErrorData::invalid_request(
-        format!("the message is larger than the limit of {limit} bytes"),
-        None,
-    )
-}
-
-fn decode(line: Bytes) -> Result<ClientJsonRpcMessage, ErrorData> {
-    let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);
-    let call = Call::read(text);
-    let arguments = call.as_ref().map_or(0..0, |call| call.arguments_in(&line));
-    if text.len() - arguments.len() > MAX_ENVELOPE_BYTES {
-        return Err(too_large(MAX_ENVELOPE_BYTES));
-    }
-    if let Some(mut message) = call.and_then(|call| call.into_message(line.slice(arguments))) {
-        message.insert_extension(Structure::Marked);
-        return Ok(message);
-    }
-    let mut message: ClientJsonRpcMessage = serde_json::from_slice(text).map_err(|error| {
-        if error.is_data() {
-            ErrorData::invalid_request(format!("this is not a JSON-RPC message: {error}"), None)
-        } else {
-            ErrorData::parse_error(format!("this is not JSON: {error}"), None)
-        }
-    })?;
-    message.insert_extension(Lifted(None));
-    Ok(message)
-}
-
 impl<R: AsyncRead + Send + Unpin, S: ServerHandler> Transport<RoleServer> for Lines<R, S> {
     type Error = io::Error;
 
@@ -225,7 +210,13 @@ impl<R: AsyncRead + Send + Unpin, S: ServerHandler> Transport<RoleServer> for Li
             JsonRpcMessage::Request(request) => drop(self.asked.insert(request.id.clone())),
             JsonRpcMessage::Response(response) => self.settle(Some(&response.id)),
             JsonRpcMessage::Error(error) => self.settle(error.id.as_ref()),
-            JsonRpcMessage::Notification(_) => {}
+            JsonRpcMessage::Notification(notice) => {
+                if let ServerNotification::CancelledNotification(withdrawal) = &notice.notification
+                    && let Some(id) = &withdrawal.params.request_id
+                {
+                    self.asked.remove(id);
+                }
+            }
         }
         ready(self.outbox.push(|line| encode(&mut message, line)))
     }

@@ -20,8 +20,9 @@ use tool_core::{Account, Code, Failure};
 use self::sessions::{OWNER, Sessions};
 use super::reply::{Reply, typed};
 use super::site::{Caller, Shared, Site};
+use crate::mcp::arguments::Arguments;
 use crate::mcp::shortcuts::direct::{Direct, is_mirrored};
-use crate::mcp::shortcuts::envelope::{Call, Lifted, MAX_ENVELOPE_BYTES};
+use crate::mcp::shortcuts::envelope::{Call, MAX_ENVELOPE_BYTES};
 use crate::mcp::{Handler, mirrors_headers};
 
 const SESSION: &str = "mcp-session-id";
@@ -74,7 +75,11 @@ impl Endpoint {
             );
             return Err(Failure::new(Code::TooLarge, limit).into());
         }
-        let lifted = Lifted(call.is_some().then(|| message.slice(span.clone())));
+        let lifted = if call.is_some() {
+            Arguments::Lifted(message.slice(span.clone()))
+        } else {
+            Arguments::Ambiguous
+        };
         if let Some(call) = call {
             site.limiter.count(&caller, &request).await?;
             let tool = site.host.registry.definition(call.tool());
@@ -117,7 +122,7 @@ impl Endpoint {
         caller: Account,
         mut request: Parts,
         message: Bytes,
-        lifted: Lifted,
+        lifted: Arguments,
     ) -> Reply {
         let is_modern = request
             .headers
@@ -135,7 +140,7 @@ impl Endpoint {
             None => {
                 // A session that has not been checked must not reach rmcp.
                 request.headers.remove(SESSION);
-                if lifted.0.is_none() && may_initialize(&message) {
+                if matches!(lifted, Arguments::Ambiguous) && may_initialize(&message) {
                     site.limiter.count(&caller, &request).await?;
                     self.sessions.make_room().await?;
                 }

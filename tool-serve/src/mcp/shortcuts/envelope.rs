@@ -17,13 +17,10 @@ use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
+use crate::mcp::arguments::Arguments;
+
 /// The most that a message may hold beside a call's arguments.
 pub(crate) const MAX_ENVELOPE_BYTES: usize = 256 << 10;
-
-/// What our transports attach to each request. A call that rmcp can read and [`Call::read`] cannot,
-/// such as one that gives a key twice, has no arguments here, and is refused.
-#[derive(Clone)]
-pub(crate) struct Lifted(pub(crate) Option<Bytes>);
 
 /// A `tools/call` request that has one reading.
 #[derive(Deserialize)]
@@ -112,7 +109,7 @@ impl<'a> Call<'a> {
         params.input_responses = input_responses;
         params.request_state = request_state;
         let mut request = CallToolRequest::new(params);
-        request.extensions.insert(Lifted(Some(arguments)));
+        request.extensions.insert(Arguments::Lifted(arguments));
         if let Some(meta) = meta {
             request.extensions.insert(RequestMetaObject::from(
                 serde_json::from_str::<JsonObject>(meta.get()).ok()?,

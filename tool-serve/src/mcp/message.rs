@@ -1,0 +1,46 @@
+//! A client's message, from its bytes.
+
+use bytes::Bytes;
+use rmcp::ErrorData;
+use rmcp::model::{ClientJsonRpcMessage, JsonObject};
+
+use super::arguments::Arguments;
+use super::shortcuts::envelope::{Call, MAX_ENVELOPE_BYTES};
+
+pub(super) fn too_large(limit: usize) -> ErrorData {
+    ErrorData::invalid_request(
+        format!("the message is larger than the limit of {limit} bytes"),
+        None,
+    )
+}
+
+/// A call's arguments are not decoded, but travel beside it.
+pub(crate) fn decode(bytes: &Bytes) -> Result<ClientJsonRpcMessage, ErrorData> {
+    let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let call = Call::read(text);
+    let arguments = call.as_ref().map_or(0..0, |call| call.arguments_in(bytes));
+    if text.len() - arguments.len() > MAX_ENVELOPE_BYTES {
+        return Err(too_large(MAX_ENVELOPE_BYTES));
+    }
+    if let Some(message) = call.and_then(|call| call.into_message(bytes.slice(arguments))) {
+        return Ok(message);
+    }
+    let mut message: ClientJsonRpcMessage = serde_json::from_slice(text).map_err(|error| {
+        if error.is_data() {
+            ErrorData::invalid_request(format!("this is not a JSON-RPC message: {error}"), None)
+        } else {
+            ErrorData::parse_error(format!("this is not JSON: {error}"), None)
+        }
+    })?;
+    message.insert_extension(Arguments::Ambiguous);
+    Ok(message)
+}
+
+/// Whether a message that could not be decoded was meant as a notification, which gets no reply.
+pub(crate) fn is_notification(bytes: &[u8]) -> bool {
+    bytes.len() <= MAX_ENVELOPE_BYTES
+        && serde_json::from_slice::<JsonObject>(bytes).is_ok_and(|message| {
+            message.get("method").is_some_and(|method| method.is_string())
+                && !message.contains_key("id")
+        })
+}
