@@ -1,7 +1,7 @@
 //! Each fixture makes one mistake, is named for it, and goes on to use the item.
 
 /// The compiler's own wording changes between versions, so these run on one.
-#[rustversion::attr(not(stable(1.95)), ignore = "the expected errors are those of Rust 1.95")]
+#[rustversion::attr(not(stable(1.100)), ignore = "the expected errors are those of Rust 1.100")]
 #[test]
 fn each_mistake_gives_its_error() {
     trybuild::TestCases::new().compile_fail("tests/compile_fail/*.rs");

@@ -1,6 +1,5 @@
 //! rig, which decodes straight into the argument type and checks no constraint.
 
-use std::convert::Infallible;
 
 use rig_core::tool::{ErasedTool, PortableTool, ToolContext};
 use workloads::timing::{in_process, ready};
@@ -15,7 +14,7 @@ fn main() {
                 const NAME: &str = stringify!($tool);
                 type Args = $input;
                 type Output = $output;
-                type Error = Infallible;
+                type Error = !;
 
                 fn description(&self) -> String {
                     "Does its work.".into()
@@ -25,7 +24,7 @@ fn main() {
                     schemars::schema_for!($input).to_value()
                 }
 
-                async fn call(&self, input: $input) -> Result<$output, Infallible> {
+                async fn call(&self, input: $input) -> Result<$output, !> {
                     Ok($tool(input))
                 }
             }

@@ -3,7 +3,6 @@
 //! Method lookup prefers an inherent method to a trait's, and fewer references to more. Each
 //! choice below rests on one of those.
 
-use std::convert::Infallible;
 use std::fmt::Debug;
 use std::marker::PhantomData;
 
@@ -34,7 +33,7 @@ impl<T, E> Type<Result<T, E>> {
 
 pub trait NotAResult<T> {
     fn success(self) -> Type<T>;
-    fn split(self, returned: T) -> Result<T, Infallible>;
+    fn split(self, returned: T) -> Result<T, !>;
 }
 
 impl<T> NotAResult<T> for Type<T> {
@@ -43,7 +42,7 @@ impl<T> NotAResult<T> for Type<T> {
     }
 
     #[inline]
-    fn split(self, returned: T) -> Result<T, Infallible> {
+    fn split(self, returned: T) -> Result<T, !> {
         Ok(returned)
     }
 }

@@ -1,6 +1,5 @@
 //! One account's tools, for a model to use.
 
-use std::convert::Infallible;
 use std::fmt;
 
 use serde_json::Value;
@@ -145,7 +144,7 @@ struct AgentCall<'a> {
 }
 
 impl Conversation for AgentCall<'_> {
-    type Later = Infallible;
+    type Later = !;
 
     async fn send(&mut self, answers: &Answers) -> CallResult {
         let Self { agent, call } = *self;
@@ -161,7 +160,7 @@ impl Conversation for AgentCall<'_> {
         hosted(request, hosting).send_async().await
     }
 
-    async fn ask(&mut self, question: &Question) -> Reply<Infallible> {
+    async fn ask(&mut self, question: &Question) -> Reply<!> {
         let Question::Approval(approval) = question;
         match &self.agent.ask {
             Some(ask) if ask(approval.clone()).await => Reply::Yes,

@@ -12,7 +12,6 @@
 //! from the application's records.
 
 use std::collections::BTreeMap;
-use std::convert::Infallible;
 use std::future::poll_fn;
 use std::pin::pin;
 use std::sync::{Arc, Mutex};
@@ -230,9 +229,9 @@ impl HandleCommit<'_> {
         Ok(())
     }
 
-    async fn give_signs_of_life(&self) -> Infallible {
+    async fn give_signs_of_life(&self) -> ! {
         let Some(claim) = self.claims.first().and_then(|sent| Claim::read(&sent.bytes)) else {
-            return std::future::pending().await;
+            std::future::pending::<!>().await
         };
         let key = StoreKey { owner: self.owner, name: &claim.name_of_its_sign_of_life() };
         let store = &self.handles.store;

@@ -196,6 +196,7 @@ async fn calls_in_flight_are_limited_for_each_tool_and_each_account_of_each_tena
 #[test]
 fn a_cancellation_that_outlives_its_calls_keeps_none_of_their_tasks() {
     struct Task;
+    #[expect(clippy::manual_noop_waker, reason = "the test counts who holds it")]
     impl std::task::Wake for Task {
         fn wake(self: Arc<Self>) {}
     }

@@ -74,7 +74,7 @@ fn a_nested_call_repeats_none_of_its_arguments() {
         |input| call(&registry, "relay", json!({"input": input})).unwrap_err().to_string();
     assert_eq!(
         message("key"),
-        "in a nested call of `plain`: invalid arguments:\n- /key: must have at most 3 characters\n- /key: must match `^sk`"
+        "in a nested call of `plain`: invalid arguments: /key: must have at most 3 characters"
     );
     assert_eq!(
         message("address"),

@@ -1,6 +1,5 @@
 //! `run`.
 
-use std::convert::Infallible;
 use std::io::{self, IsTerminal, Write};
 use std::pin::pin;
 use std::sync::Arc;
@@ -87,13 +86,13 @@ async fn call(program: &Program, registry: &Registry, run: &Run) -> CallResult {
 struct TerminalCall(Invocation);
 
 impl Conversation for TerminalCall {
-    type Later = Infallible;
+    type Later = !;
 
     fn send(&mut self, answers: &Answers) -> impl Future<Output = CallResult> + Send {
         attend(self.0.clone(), answers.clone())
     }
 
-    async fn ask(&mut self, question: &Question) -> Reply<Infallible> {
+    async fn ask(&mut self, question: &Question) -> Reply<!> {
         match question {
             Question::Approval(approval) if io::stdin().is_terminal() => {
                 if is_approved(approval).await { Reply::Yes } else { Reply::No }

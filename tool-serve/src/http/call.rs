@@ -1,6 +1,5 @@
 //! `POST /tools/{id}`: a call, with its approval and its progress.
 
-use std::convert::Infallible;
 use std::sync::Arc;
 
 use axum::extract::{Path, Request, State};
@@ -119,7 +118,7 @@ fn events(first: Update<Ending<String>>, watched: Watched<Ending<String>>) -> Re
             Update::Progress(progress) => (progress_event(progress), Some((None, watched))),
             Update::Ended(ending) => (result_event(ending), None),
         };
-        Some((Ok::<_, Infallible>(event), next))
+        Some((Ok::<_, !>(event), next))
     });
     ([("x-accel-buffering", "no")], Sse::new(events)).into_response()
 }
