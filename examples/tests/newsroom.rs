@@ -218,3 +218,15 @@ fn a_blocked_user_is_shut_out_once_the_block_is_confirmed() {
 fn search_words_are_never_operators() {
     assert_eq!(Site::new().found(&account("anonymous"), "\"bridge* ^(harbour:"), 1);
 }
+
+#[test]
+fn a_long_search_needs_every_word_and_a_repeated_word_counts_once() {
+    let site = Site::new();
+    let eve = account("eve");
+    let sentence = "the harbour bridge is open again after two years of repairs";
+    assert_eq!(site.found(&eve, sentence), 1);
+    assert_eq!(site.found(&eve, &format!("{sentence} library")), 0);
+
+    let order = |query: &str| site.outputs(&eve, "search_content", json!({"query": query}));
+    assert_eq!(order(&format!("{}harbour", "The the ".repeat(24))), order("the harbour"));
+}

@@ -70,18 +70,41 @@ fn search_content(
     #[input(default = 20, range(min = 1, max = 200))]
     limit: u32,
 ) -> Result<Vec<Teaser>, ToolError> {
-    // Quoted, so that no word is read as an operator of the index.
-    let words = query.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    let words = words.map(|word| format!("\"{word}\"")).collect::<Vec<_>>().join(" ");
+    let words = distinct_words(query);
     if words.is_empty() {
         return Ok(Vec::new());
     }
+    let (ranked, further) = words.split_at(words.len().min(RANKED_WORDS));
+    // The `+` keeps SQLite from searching once for each row that has the further words.
     let query = format!(
-        "SELECT {COLUMNS} FROM search JOIN content ON content.id = search.rowid WHERE tenant = ?1 AND {VIEWABLE} AND search MATCH ?4 ORDER BY rank LIMIT ?5"
+        "SELECT {COLUMNS} FROM search JOIN content ON content.id = search.rowid WHERE tenant = ?1 AND {VIEWABLE} AND search MATCH ?4
+         AND (?5 = '' OR +search.rowid IN (SELECT rowid FROM search(?5))) ORDER BY rank LIMIT ?6"
     );
-    let values =
-        (transaction.tenant(), caller.name(), caller.has("view unpublished content"), words, limit);
+    let values = (
+        transaction.tenant(),
+        caller.name(),
+        caller.has("view unpublished content"),
+        ranked.join(" "),
+        further.join(" "),
+        limit,
+    );
     Content::select(transaction, &query, values).map(teasers)
+}
+
+/// Ranking costs the square of the number of words, for every row that matches. Further words must
+/// still occur.
+const RANKED_WORDS: usize = 8;
+
+/// Quoted, so that none is read as an operator of the index.
+fn distinct_words(query: &str) -> Vec<String> {
+    let mut words = Vec::new();
+    for word in query.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()) {
+        let quoted = format!("\"{}\"", word.to_ascii_lowercase());
+        if !words.contains(&quoted) {
+            words.push(quoted);
+        }
+    }
+    words
 }
 
 /// Gives an article or a page with all its fields.
