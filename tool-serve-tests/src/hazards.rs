@@ -101,3 +101,9 @@ async fn wait_long(millis: u64) {
     let _waiting = Waiting::begin();
     tokio::time::sleep(Duration::from_millis(millis)).await;
 }
+
+/// Blocks its thread, and does not stop when it is told to.
+#[tool(operation = Read, public, timeout = "1s")]
+fn hang(millis: u64) {
+    std::thread::sleep(Duration::from_millis(millis));
+}

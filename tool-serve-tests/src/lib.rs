@@ -1,5 +1,6 @@
 //! The tools of the `fixture` program.
 
+mod bulk;
 mod conformance;
 mod hazards;
 #[cfg(doctest)]
@@ -9,12 +10,14 @@ mod shapes;
 
 use tool_core::{FileError, Policy, Tools};
 
+pub use self::bulk::idle_tools;
+
 /// The text of [`policy`].
 pub const POLICY: &str = include_str!("../policy.toml");
 
 /// All of them.
 pub fn tools() -> Tools {
-    tool_core::discover!().with(conformance::written())
+    tool_core::discover!().with(conformance::written()).with(bulk::choosing())
 }
 
 /// A reader, a writer and an administrator.

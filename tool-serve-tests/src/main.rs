@@ -9,7 +9,8 @@ const LETTER: &str = r#"<div class="field"><label for="to">Dear</label><input id
 <div class="field"><label class="tick"><input type="checkbox" name="lock:name">Always</label></div>"#;
 
 fn main() -> anyhow::Result<ExitCode> {
-    let app = App::new(tool_serve_tests::tools())
+    let idle = std::env::var("FIXTURE_IDLE_TOOLS").map_or(Ok(0), |count| count.parse())?;
+    let app = App::new(tool_serve_tests::tools().with(tool_serve_tests::idle_tools(idle)))
         .named("fixture", "1.0.0")
         .policy(tool_serve_tests::policy()?);
     let app = app.setup(async |registry| {
@@ -18,7 +19,5 @@ fn main() -> anyhow::Result<ExitCode> {
         }
         Ok(registry)
     });
-    Ok(tool_serve::main(
-        app.server(|server| server.max_sessions(8).form("letter", Form::html(LETTER))),
-    ))
+    Ok(tool_serve::main(app.server(|server| server.form("letter", Form::html(LETTER)))))
 }

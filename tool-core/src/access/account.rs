@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use foldhash::HashSet;
+use serde_json::Value;
 
 /// Who is calling, and which permissions they hold. Cloning one is cheap.
 ///
@@ -29,6 +30,9 @@ struct Details {
     permissions: HashSet<String>,
     is_administrator: bool,
     ceiling: Option<HashSet<String>>,
+    /// A second ceiling. It is kept apart because a token with more scopes would lift it.
+    scoped_to: Option<Arc<HashSet<String>>>,
+    claims: Option<Arc<Value>>,
     user: Option<Arc<dyn Any + Send + Sync>>,
     /// Set when a rule asks who this is, rather than what it holds.
     was_identified: Option<Arc<AtomicBool>>,
@@ -92,6 +96,37 @@ impl Account {
         })
     }
 
+    /// Restricts it to the permissions of its token's scopes, as [`restrict_to`](Self::restrict_to)
+    /// would. The difference is that a server then tells a denied client which scope to ask for.
+    #[must_use]
+    pub fn scoped_to(self, permissions: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.changed(|details| {
+            let is_within =
+                |name: &String| details.scoped_to.as_ref().is_none_or(|s| s.contains(name));
+            let permissions = permissions.into_iter().map(Into::into).filter(is_within);
+            details.scoped_to = Some(Arc::new(permissions.collect()));
+        })
+    }
+
+    /// Attaches the verified claims of the token that it signed in with.
+    #[must_use]
+    pub fn with_claims(self, claims: Value) -> Self {
+        self.changed(|details| details.claims = Some(Arc::new(claims)))
+    }
+
+    /// The same account, bound by the token that `bearer` signed in with.
+    pub(crate) fn under_token_of(mut self, bearer: &Self) -> Self {
+        if let Some(scopes) = &bearer.0.scoped_to
+            && !self.0.scoped_to.as_ref().is_some_and(|own| Arc::ptr_eq(own, scopes))
+        {
+            self = self.scoped_to(scopes.iter());
+        }
+        if self.0.claims.is_none() && bearer.0.claims.is_some() {
+            self = self.changed(|details| details.claims.clone_from(&bearer.0.claims));
+        }
+        self
+    }
+
     /// Places it in a tenant, which becomes part of every key and audit event.
     #[must_use]
     pub fn in_tenant(self, tenant: impl Into<String>) -> Self {
@@ -124,6 +159,12 @@ impl Account {
     /// Whether it holds one permission.
     #[inline]
     pub fn has(&self, permission: &str) -> bool {
+        self.has_apart_from_scopes(permission)
+            && self.0.scoped_to.as_ref().is_none_or(|scopes| scopes.contains(permission))
+    }
+
+    #[inline]
+    pub(crate) fn has_apart_from_scopes(&self, permission: &str) -> bool {
         (self.0.is_administrator || self.0.permissions.contains(permission))
             && self.0.ceiling.as_ref().is_none_or(|ceiling| ceiling.contains(permission))
     }
@@ -140,17 +181,22 @@ impl Account {
 
     /// Whether it holds every permission, which a restricted account never does.
     pub fn is_administrator(&self) -> bool {
-        self.0.is_administrator && self.0.ceiling.is_none()
+        self.0.is_administrator && !self.is_restricted()
     }
 
     #[inline]
     pub(crate) fn is_restricted(&self) -> bool {
-        self.0.ceiling.is_some()
+        self.0.ceiling.is_some() || self.0.scoped_to.is_some()
     }
 
     /// Its tenant, if it has one.
     pub fn tenant(&self) -> Option<&str> {
         self.identity().tenant.as_deref()
+    }
+
+    /// The claims of the JSON Web Token that it signed in with, if it did.
+    pub fn claims(&self) -> Option<&Value> {
+        self.identity().claims.as_deref()
     }
 
     /// Its language, if it has chosen one.

@@ -164,7 +164,7 @@ impl Policy {
         }
     }
 
-    /// Says which permissions an OAuth scope gives.
+    /// Says which of its user's permissions a token with this OAuth scope may use.
     pub fn scope(
         mut self,
         name: &str,
@@ -257,7 +257,7 @@ impl Policy {
         self.roles.iter().map(|role| &*role.name)
     }
 
-    /// Each scope with the permissions that it gives.
+    /// Each scope with the permissions that it covers.
     pub fn scopes(&self) -> impl Iterator<Item = (&str, &[String])> {
         self.scopes.iter().map(|(name, permissions)| (&**name, &**permissions))
     }

@@ -84,13 +84,7 @@ impl Context {
 
     /// The application state of this type. Fails if the registry was given none.
     pub fn state<T: 'static>(&self) -> Result<&T, ToolError> {
-        let state = match self.toolset.provided().role_of(TypeId::of::<T>()) {
-            Some(Role::State(state)) => state.downcast_ref(),
-            _ => None,
-        };
-        state.ok_or_else(|| {
-            ToolError::internal(format!("no state of type `{}` was provided", type_name::<T>()))
-        })
+        self.toolset.provided().state()
     }
 
     /// This call's resource of that type, which is opened if nothing has used it yet. Fails if it

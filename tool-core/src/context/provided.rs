@@ -1,10 +1,12 @@
 //! What each type that `#[context]` can name stands for, settled when the registry is built.
 
-use std::any::{Any, TypeId};
+use std::any::{Any, TypeId, type_name};
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+
+use crate::result::ToolError;
 
 pub(crate) type Shared = Arc<dyn Any + Send + Sync>;
 
@@ -68,6 +70,16 @@ impl Provided {
     #[inline]
     pub(crate) fn role_of(&self, id: TypeId) -> Option<&Role> {
         self.0.get(&id).map(|(role, _)| role)
+    }
+
+    pub(crate) fn state<T: 'static>(&self) -> Result<&T, ToolError> {
+        let state = match self.role_of(TypeId::of::<T>()) {
+            Some(Role::State(state)) => state.downcast_ref(),
+            _ => None,
+        };
+        state.ok_or_else(|| {
+            ToolError::internal(format!("no state of type `{}` was provided", type_name::<T>()))
+        })
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = (&'static str, &Role)> + Clone {

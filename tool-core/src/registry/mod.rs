@@ -14,7 +14,7 @@ use crate::compile::BuildError;
 use crate::definition::Definition;
 use crate::gate::{self, Arguments, Attempt, Audited, Given, Request, View};
 use crate::listing::Listed;
-use crate::result::{CallResult, Failure};
+use crate::result::{CallResult, Failure, ToolError};
 use crate::tool::IntoTools;
 
 /// Tools that have been checked and can be called. Cloning one is cheap.
@@ -118,6 +118,11 @@ impl Registry {
     /// One tool by id or portable name, whoever may call it.
     pub fn definition(&self, tool: &str) -> Option<&Definition> {
         Some(&self.0.entries[self.0.index_of(tool)?].definition)
+    }
+
+    /// The application state of this type, for code outside a call. Fails if it was given none.
+    pub fn state<T: 'static>(&self) -> Result<&T, ToolError> {
+        self.0.settings.provided.state()
     }
 
     /// The limits that it was built with.

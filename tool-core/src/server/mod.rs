@@ -11,17 +11,21 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use self::conversation::{Conversation, Ending, Reply, converse};
-pub use self::policy::{account_with_token, has_tokens, require_permission, undefined_permissions};
+pub use self::policy::{
+    account_with_token, has_apart_from_scopes, has_tokens, require_permission,
+    undefined_permissions, under_token_of,
+};
 pub use self::preset::check_preset;
 pub use self::target::Target;
 use crate::access::Account;
 use crate::call::AuditAction;
 pub use crate::context::BlockingPool;
-use crate::gate::{self, Audited, GRACE, Request};
+use crate::definition::Definition;
+use crate::gate::{self, Audited, GRACE, Request, View};
 pub use crate::gate::{Answers, Consent, Hosting};
 use crate::listing::Listed;
 use crate::registry::Registry;
-use crate::result::{Approval, Code, Failure};
+use crate::result::{Approval, Code, Failure, ToolError};
 pub use crate::schema::map_references;
 use crate::store::Store;
 pub use crate::text::nearest;
@@ -62,9 +66,22 @@ pub fn demands_approval(registry: &Registry, tool: &str) -> bool {
 /// The longest that a call can take, with its rollback, if tools without a timeout of their own get
 /// `default`. Those behind a searchable view count too.
 pub fn longest_call(registry: &Registry, default: Duration) -> Duration {
-    let views = std::iter::successors(Some(&registry.0), |view| view.behind.as_ref());
-    let timeouts = views.flat_map(|view| &view.entries).filter_map(|entry| entry.timeout);
+    let timeouts = views(registry).flat_map(|view| &view.entries).filter_map(|entry| entry.timeout);
     timeouts.fold(default, Duration::max).saturating_add(GRACE)
+}
+
+/// Every tool that a call can reach, also through a searchable view.
+pub fn reachable_tools(registry: &Registry) -> impl Iterator<Item = &Definition> {
+    views(registry).flat_map(|view| &view.entries).map(|entry| &*entry.definition)
+}
+
+fn views(registry: &Registry) -> impl Iterator<Item = &Arc<View>> {
+    std::iter::successors(Some(&registry.0), |view| view.behind.as_ref())
+}
+
+/// What a caller may know of an error in the application's code.
+pub fn expose(registry: &Registry, error: &ToolError) -> Failure {
+    error.to_failure(registry.0.settings.error_mapper.as_ref())
 }
 
 /// Where the registry keeps handles, and where a server keeps approvals and sessions.

@@ -21,3 +21,15 @@ pub fn require_permission(policy: &Policy, name: &str) -> Result<(), PolicyError
 pub fn undefined_permissions(policy: &Policy, permission: &Permission) -> Vec<PolicyError> {
     policy.undefined_in(permission)
 }
+
+/// Whether the account would hold the permission, if its token had every scope.
+pub fn has_apart_from_scopes(account: &Account, permission: &str) -> bool {
+    account.has_apart_from_scopes(permission)
+}
+
+/// What an application has made of `bearer`, within the scopes of the bearer's token even if it is
+/// a new account altogether.
+#[must_use]
+pub fn under_token_of(account: Account, bearer: &Account) -> Account {
+    account.under_token_of(bearer)
+}

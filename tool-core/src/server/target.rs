@@ -37,11 +37,20 @@ impl Target {
     /// is meant. Nothing about access is decided here.
     pub fn of(request: Request<'_>, action: AuditAction) -> Result<Self, Failure> {
         let mut attempt = request.0;
+        Self::find(&mut attempt)
+            .map_err(|failure| audit_unresolved(&attempt, Audited::Always(action), failure))
+    }
+
+    /// Like [`of`](Self::of) without the audit, for a server that will send the call anyway.
+    pub fn peek(mut request: Request<'_>) -> Option<Self> {
+        Self::find(&mut request.0).ok()
+    }
+
+    fn find(attempt: &mut Attempt<'_>) -> Result<Self, Failure> {
         let first_view = attempt.view;
-        let index = resolve(&mut attempt)
-            .map_err(|failure| audit_unresolved(&attempt, Audited::Always(action), failure))?;
-        let arguments = match attempt.arguments {
-            Given::Forwarded(tape) => Carried::Forwarded(tape),
+        let index = resolve(attempt)?;
+        let arguments = match &attempt.arguments {
+            Given::Forwarded(tape) => Carried::Forwarded(tape.clone()),
             _ if Arc::ptr_eq(first_view, attempt.view) => Carried::Unchanged,
             _ => Carried::Empty,
         };

@@ -161,3 +161,23 @@ fn an_account_prints_who_it_is_and_not_its_session() {
         r#"Account { name: Some("ada"), tenant: Some("north"), .. }"#
     );
 }
+
+#[test]
+fn scopes_narrow_like_a_restriction_and_outlast_a_new_account() {
+    use tool_core::server::{has_apart_from_scopes, under_token_of};
+
+    let claims = serde_json::json!({"sub": "ada"});
+    let bearer =
+        Account::named("ada").grant(["a", "b"]).scoped_to(["b", "c"]).with_claims(claims.clone());
+    assert_eq!(["a", "b", "c"].map(|name| bearer.has(name)), [false, true, false]);
+    assert_eq!(
+        ["a", "b", "c"].map(|name| has_apart_from_scopes(&bearer, name)),
+        [true, true, false]
+    );
+    assert!(!bearer.clone().scoped_to(["a"]).has("a"), "scopes only ever tighten");
+    assert!(!has_apart_from_scopes(&bearer.clone().restrict_to(["b"]), "a"));
+
+    let replaced = under_token_of(Account::named("root").administrator(), &bearer);
+    assert_eq!(["a", "b", "c"].map(|name| replaced.has(name)), [false, true, true]);
+    assert!(!replaced.is_administrator() && replaced.claims() == Some(&claims));
+}

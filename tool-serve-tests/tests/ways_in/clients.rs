@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -210,7 +210,7 @@ impl Client {
         Answer {
             status: head.status.as_u16(),
             headers: head.headers,
-            text: body.read_to_string().expect("text"),
+            text: body.with_config().limit(u64::MAX).read_to_string().expect("text"),
         }
     }
 
@@ -244,10 +244,16 @@ impl Client {
     }
 
     pub fn session(&self) -> Self {
-        let opened = self.mcp(initialize(json!({"elicitation": {}})));
+        self.session_in(LEGACY)
+    }
+
+    pub fn session_in(&self, version: &str) -> Self {
+        let mut hello = initialize(json!({"elicitation": {}}));
+        hello["params"]["protocolVersion"] = version.into();
+        let opened = self.mcp(hello);
         let client = self
             .with("mcp-session-id", opened.header("mcp-session-id"))
-            .with("mcp-protocol-version", LEGACY);
+            .with("mcp-protocol-version", version);
         assert_eq!(
             client.mcp(json!({"jsonrpc": "2.0", "method": "notifications/initialized"})).status,
             202
@@ -257,11 +263,15 @@ impl Client {
 
     /// A connection on which a POST has been begun, with `rest` after these headers.
     pub fn raw(&self, path: &str, rest: &str) -> TcpStream {
+        self.raw_request("POST", path, rest)
+    }
+
+    pub fn raw_request(&self, method: &str, path: &str, rest: &str) -> TcpStream {
         let mut stream = TcpStream::connect(&self.address).expect("a listening server");
         let headers: String =
             self.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
         let head = format!(
-            "POST {path} HTTP/1.1\r\nhost: localhost\r\nconnection: close\r\n{headers}{rest}"
+            "{method} {path} HTTP/1.1\r\nhost: localhost\r\nconnection: close\r\n{headers}{rest}"
         );
         stream.write_all(head.as_bytes()).expect("a reading server");
         stream
@@ -290,37 +300,88 @@ pub fn read_all(mut stream: TcpStream) -> String {
 pub struct Served {
     pub process: Process,
     client: Client,
+    log: Arc<Mutex<String>>,
+}
+
+/// The policy with a token for each account.
+pub fn with_tokens(policy: &str) -> NamedTempFile {
+    let with_token = |policy: String, (name, token): (&str, &Token)| {
+        let table = format!("[accounts.{name}]");
+        policy.replace(&table, &format!("{table}\ntokens = [\"{}\"]", token.hash))
+    };
+    file_of(ACCOUNTS.into_iter().zip(&*TOKENS).fold(policy.to_owned(), with_token))
 }
 
 impl Served {
     /// With a token for each account.
     pub fn start(flags: &str) -> Self {
-        let with_token = |policy: String, (name, token): (&str, &Token)| {
-            let table = format!("[accounts.{name}]");
-            policy.replace(&table, &format!("{table}\ntokens = [\"{}\"]", token.hash))
-        };
-        let policy = file_of(
-            ACCOUNTS
-                .into_iter()
-                .zip(&*TOKENS)
-                .fold(tool_serve_tests::POLICY.to_owned(), with_token),
-        );
-        Self::bare(&format!("--policy {} {flags}", policy.path().display()))
+        Self::with_variables(flags, &[])
+    }
+
+    pub fn with_variables(flags: &str, variables: &[(&str, &str)]) -> Self {
+        let policy = with_tokens(tool_serve_tests::POLICY);
+        let mut command = fixture(&format!(
+            "serve --bind 127.0.0.1:0 --policy {} {flags}",
+            policy.path().display()
+        ));
+        command.envs(variables.iter().copied());
+        Self::of(command)
     }
 
     pub fn bare(flags: &str) -> Self {
         Self::of(fixture(&format!("serve --bind 127.0.0.1:0 {flags}")))
     }
 
+    /// Under a limit of the shell's `ulimit`, such as `-n 1024`.
+    pub fn under_limit(limit: &str) -> Self {
+        let mut command = Command::new("sh");
+        let script = format!("ulimit {limit}; exec \"$0\" serve --bind 127.0.0.1:0");
+        command.args(["-c", &script, env!("CARGO_BIN_EXE_fixture")]);
+        command.env("TOKIO_WORKER_THREADS", "2").env_remove("RUST_LOG").stderr(Stdio::piped());
+        Self::of(command)
+    }
+
     pub fn of(mut command: Command) -> Self {
         let mut process = Process(command.spawn().expect("the fixture starts"));
-        let mut log =
+        let mut lines =
             BufReader::new(process.0.stderr.take().expect("a pipe")).lines().map_while(Result::ok);
-        let address =
-            log.find_map(|line| Some(line.split_once("listening on http://")?.1.to_owned()));
-        std::thread::spawn(move || log.count());
-        Self { process, client: Client::new(address.expect("the server listens")) }
+        let log = Arc::new(Mutex::new(String::new()));
+        let note = {
+            let log = log.clone();
+            move |line: &str| log.lock().expect("no panic").push_str(&format!("{line}\n"))
+        };
+        let address = lines.find_map(|line| {
+            note(&line);
+            Some(line.split_once("listening on http://")?.1.to_owned())
+        });
+        std::thread::spawn(move || lines.map(|line| note(&line)).count());
+        let address = address.unwrap_or_else(|| panic!("the server did not start: {log:?}"));
+        Self { process, client: Client::new(address), log }
     }
+
+    pub fn log(&self) -> String {
+        self.log.lock().expect("no panic").clone()
+    }
+
+    /// A line of Linux's status of the process, such as `VmRSS` or the peak `VmHWM`.
+    #[cfg(target_os = "linux")]
+    pub fn memory_kib(&self, line: &str) -> u64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.process.0.id()))
+            .expect("a live server");
+        let size =
+            |text: &str| text.strip_prefix(line)?[1..].trim().strip_suffix(" kB")?.parse().ok();
+        status.lines().find_map(size).expect("a size")
+    }
+}
+
+/// What `serve` says when it refuses to start.
+pub fn refusal_to_serve(flags: &str) -> String {
+    let mut process = Process(
+        fixture(&format!("serve --bind 127.0.0.1:0 {flags}")).spawn().expect("the fixture starts"),
+    );
+    eventually(|| process.0.try_wait().expect("a child").is_some());
+    assert_eq!(process.0.wait().expect("an end").code(), Some(2));
+    std::io::read_to_string(process.0.stderr.take().expect("a pipe")).expect("text")
 }
 
 impl std::ops::Deref for Served {

@@ -66,7 +66,6 @@ fn host_and_origin_are_checked_on_every_route() {
     let server = Served::bare("--allow-host tools.example --allow-origin https://app.example");
     for path in [
         "/",
-        "/healthz",
         "/tools",
         "/tools/whoami",
         "/openapi.json",
@@ -93,7 +92,7 @@ fn host_and_origin_are_checked_on_every_route() {
             server
                 .with("host", host)
                 .with("origin", &format!("http://{host}"))
-                .get("/healthz")
+                .get("/tools")
                 .status,
             200
         );

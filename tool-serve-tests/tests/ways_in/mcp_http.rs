@@ -25,13 +25,13 @@ fn a_session_never_outranks_the_token() {
 
 #[test]
 fn sessions_past_the_limit_leave_memory_and_come_back() {
-    let server = Served::start("");
+    let server = Served::start("--max-sessions 8");
     let idle = server.as_("rea").session();
     let busy = server.session();
     let waiting = busy.for_mcp().begin("/mcp", call(1, "wait", json!({"millis": 2000})));
     eventually(|| server.counts() != json!([0, 0]));
     for _ in 0..20 {
-        drop(server.session());
+        assert_eq!(server.session().mcp(list(1)).status, 200);
     }
     assert!(names(&idle.mcp(list(1)).json()["result"]).contains(&"read_note"));
     assert!(crate::clients::read_all(waiting).contains(r#""isError":false"#));
@@ -117,8 +117,9 @@ fn opening_a_session_counts_against_the_rate_limit_in_any_version() {
 
 #[test]
 fn an_open_stream_does_not_keep_the_server_from_stopping() {
-    let mut server = Served::bare("");
-    let _stream = server.session().for_mcp().with("last-event-id", "0").open("GET", "/mcp", b"");
+    let mut server = Served::start("");
+    let asking = call(1, "erase_note", json!({"id": 1})).to_string();
+    let _question = server.as_("wri").session().for_mcp().open("POST", "/mcp", asking.as_bytes());
     server.process.signal(rustix::process::Signal::TERM);
     eventually(|| server.process.0.try_wait().unwrap().is_some());
 }

@@ -2,10 +2,12 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tool_core::{Account, AuditEvent, Hook, Operation, Registry, Tool, Tools, tool, tools};
+use tool_core::{Account, AuditEvent, Hook, Operation, Registry, Tool, tool, tools};
 use tool_serve::http::axum::http::request::Parts;
 use tool_serve::http::axum::{self, Extension, Router};
 use tool_serve::http::{Authenticator, ProtectedResource, Server};
+
+use tool_serve_tests::idle_tools;
 
 use crate::clients::{Client, call, list, names};
 
@@ -16,17 +18,6 @@ pub async fn serving(app: Router) -> Client {
     client
 }
 
-/// `t0000`, `t0001` and so on.
-pub fn idle_tools(count: usize) -> Tools {
-    let tool = |index| {
-        Tool::builder(format!("t{index:04}"), Operation::Read)
-            .public()
-            .description("Idles.")
-            .run(|_| Ok(()))
-    };
-    (0..count).map(tool).collect()
-}
-
 #[derive(Clone)]
 struct User(&'static str);
 
@@ -35,12 +26,14 @@ async fn an_applications_middleware_supplies_the_caller() {
     let caller = |request: &Parts| Some(Account::named(request.extensions.get::<User>()?.0));
     let tools = Server::new(Registry::new(tool_serve_tests::tools()).unwrap())
         .authenticator(caller)
-        .router();
-    let mut client = serving(Router::new().nest("/api", tools).layer(Extension(User("rea")))).await;
+        .mount(Router::new(), "/api");
+    let mut client = serving(tools.layer(Extension(User("rea")))).await;
     client.address += "/api";
     assert_eq!(client.call("for_rea", "").status, 200);
     assert_eq!(client.modern(call(1, "for_rea", json!({}))).json()["result"]["isError"], false);
-    assert!(client.get("").text.contains(r#"href="/api/explorer/tools/for_rea""#));
+    for home in ["", "/"] {
+        assert!(client.get(home).text.contains(r#"href="/api/explorer/tools/for_rea""#));
+    }
     assert!(client.get("/explorer/tools/for_rea").text.contains("/api/tools/for_rea"));
 }
 
@@ -169,4 +162,25 @@ async fn each_request_is_audited_once_also_for_a_missing_scope_or_a_refinement()
         *audit.0.lock().unwrap(),
         ["read_note denied", "mirrored allowed", "whoami allowed", "nothing refused"]
     );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn mounted_routes_publish_their_metadata_at_the_root_and_can_be_made_unready() {
+    let host = tool_serve::Host::new(Registry::new(tools![patient]).unwrap());
+    let client =
+        serving(Server::new(host.clone()).authenticator(Scoped).mount(Router::new(), "/api")).await;
+    assert_eq!(
+        client.get("/.well-known/oauth-protected-resource/mcp").json()["resource"],
+        "https://tools.example/mcp"
+    );
+    assert_eq!(client.get("/api/readyz").status, 200);
+    host.announce_shutdown();
+    assert_eq!([client.get("/api/readyz").status, client.get("/api/healthz").status], [503, 200]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_routes_can_be_nested_by_axum_too() {
+    let tools = Server::new(Registry::new(tools![patient]).unwrap()).router();
+    let client = serving(Router::new().nest("/api", tools)).await;
+    assert_eq!(["/api", "/api/tools"].map(|path| client.get(path).status), [200; 2]);
 }

@@ -12,9 +12,9 @@ use tool_serve::mcp::rmcp::model::{
 use tool_serve::mcp::rmcp::service::{NotificationContext, RequestContext};
 use tool_serve::mcp::rmcp::{ErrorData, RoleServer, ServerHandler};
 use tool_serve::mcp::{Handler, serve_lines};
+use tool_serve_tests::idle_tools;
 
 use crate::clients::{call, initialize, list, modern, names};
-use crate::mounted::idle_tools;
 
 fn handler(tools: Tools) -> Handler {
     Handler::new(Registry::new(tools).expect("sound tools"), Account::named("root").administrator())

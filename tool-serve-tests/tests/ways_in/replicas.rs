@@ -1,30 +1,17 @@
-use std::os::unix::net::UnixStream;
-use std::path::Path;
-use std::process::{Command, Stdio};
-
 use serde_json::json;
 
-use crate::clients::{Process, Served, eventually, list};
+use crate::clients::{Served, eventually, list};
+use crate::redis_server::RedisServer;
 
-fn redis(socket: &Path) -> Process {
-    let mut command = Command::new("redis-server");
-    command.args(["--port", "0", "--save", "", "--unixsocket"]).arg(socket).stdout(Stdio::null());
-    let process = Process(command.spawn().expect("redis-server is installed"));
-    eventually(|| UnixStream::connect(socket).is_ok());
-    process
-}
-
-fn replicas(socket: &Path, flags: &str) -> [Served; 2] {
-    [(); 2].map(|()| Served::start(&format!("--redis unix://{} {flags}", socket.display())))
+fn replicas(redis: &RedisServer, flags: &str) -> [Served; 2] {
+    [(); 2].map(|()| Served::start(&format!("--redis {} {flags}", redis.url())))
 }
 
 #[test]
 #[ignore = "needs redis-server"]
 fn handles_approvals_and_sessions_are_shared_and_fail_closed() {
-    let folder = tempfile::tempdir().unwrap();
-    let socket = folder.path().join("redis");
-    let store = redis(&socket);
-    let servers = replicas(&socket, "--rate-limit 0");
+    let mut redis = RedisServer::start("");
+    let servers = replicas(&redis, "--rate-limit 0");
     let [one, other] = servers.each_ref().map(|server| server.as_("wri"));
 
     let held = json!({"note": one.call("hold_note", json!({"note": 1})).json()["outputs"]["note"]["handle"]});
@@ -53,7 +40,7 @@ fn handles_approvals_and_sessions_are_shared_and_fail_closed() {
     assert!(session.mcp(list(1)).text.contains("edit_note"));
 
     let unspent = erase(&one, "");
-    drop(store);
+    redis.stop();
     for refused in [
         erase(&one, unspent.header("tool-approval")),
         other.call("hold_note", &held),
@@ -65,18 +52,18 @@ fn handles_approvals_and_sessions_are_shared_and_fail_closed() {
         );
     }
     assert_eq!(one.call("whoami", "").status, 200);
-    let _store = redis(&socket);
-    eventually(|| erase(&one, "").status == 428);
+    redis.restart();
+    assert_eq!(erase(&one, "").status, 428);
 }
 
 #[test]
 #[ignore = "needs redis-server"]
 fn the_rate_limit_is_shared_and_fails_closed() {
-    let folder = tempfile::tempdir().unwrap();
-    let socket = folder.path().join("redis");
-    let [one, other] = replicas(&socket, "--rate-limit 1");
+    let mut redis = RedisServer::start("");
+    redis.stop();
+    let [one, other] = replicas(&redis, "--rate-limit 1");
     assert_eq!(one.call("whoami", "").status, 503);
-    let _store = redis(&socket);
+    redis.restart();
     // A second's pause between tries, or the other replica's own count could explain the refusal.
     eventually(|| {
         std::thread::sleep(std::time::Duration::from_millis(1100));

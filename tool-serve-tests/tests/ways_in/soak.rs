@@ -1,22 +1,15 @@
-//! The server under a long mixed load, and under a memory cap.
+//! The server under a long mixed load, under one abusive client, and under a memory cap.
 
 #![cfg(target_os = "linux")]
 
-use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use serde_json::json;
 
+use crate::abuse;
 use crate::clients::{Client, Served, call, eventually, read_all};
-
-fn resident_kib(server: &Served) -> u64 {
-    let status = std::fs::read_to_string(format!("/proc/{}/status", server.process.0.id()))
-        .expect("a live server");
-    status
-        .lines()
-        .find_map(|line| line.strip_prefix("VmRSS:")?.trim().strip_suffix(" kB")?.parse().ok())
-        .expect("a size")
-}
+use crate::redis_server::RedisServer;
 
 fn one_request(server: &Client, random: &mut fastrand::Rng) {
     let rea = server.as_("rea");
@@ -48,14 +41,18 @@ fn one_request(server: &Client, random: &mut fastrand::Rng) {
     }
 }
 
-/// `SOAK_SECONDS` sets the length.
+fn length() -> Duration {
+    Duration::from_secs(
+        std::env::var("SOAK_SECONDS").map_or(600, |seconds| seconds.parse().expect("a number")),
+    )
+}
+
 #[test]
 #[ignore = "takes ten minutes"]
 fn every_request_is_answered_or_cancelled_and_memory_stays_flat() {
-    let seconds = std::env::var("SOAK_SECONDS").map_or(600, |seconds| seconds.parse().unwrap());
     let server = Served::start("--rate-limit 0");
     let load = |round: u64| {
-        let end = Instant::now() + Duration::from_secs(seconds) / 10;
+        let end = Instant::now() + length() / 10;
         let client: &Client = &server;
         let worker = move |seed| {
             let mut random = fastrand::Rng::with_seed(round * 4 + seed);
@@ -70,23 +67,114 @@ fn every_request_is_answered_or_cancelled_and_memory_stays_flat() {
         .iter()
         .sum();
         eventually(|| server.counts()[0] == 0);
-        println!("round {round}: {requests} requests, {} KiB resident", resident_kib(&server));
-        resident_kib(&server)
+        println!("round {round}: {requests} requests, {} KiB resident", server.memory_kib("VmRSS"));
+        server.memory_kib("VmRSS")
     };
     let sizes: Vec<_> = (0..10).map(load).collect();
     assert!(sizes[9] < sizes[2] + 8192, "{sizes:?}");
 }
 
+type Abuse = fn(&Client) -> abuse::Held;
+
+const ABUSES: [(&str, Abuse); 12] = [
+    ("slow calls", abuse::slow_calls),
+    ("slow calls in a deleted session", |client| {
+        let session = client.session();
+        drop(abuse::slow_calls_in_a_session(&session));
+        eventually(|| {
+            session.with("connection", "close").send("DELETE", "/mcp", b"").status == 204
+        });
+        Vec::new()
+    }),
+    ("stalled uploads", abuse::stalled_uploads),
+    ("idle sockets", |client| abuse::idle_sockets(client, 4096)),
+    ("large initializations", |client| {
+        abuse::large_initializations(client, 116);
+        Vec::new()
+    }),
+    ("reads in a session", |client| {
+        abuse::reads_in_a_session(&client.session(), 5000);
+        Vec::new()
+    }),
+    ("unread answers", abuse::unread_answers),
+    ("drafts", |client| {
+        abuse::drafts(client, 1400);
+        Vec::new()
+    }),
+    ("listings", |client| abuse::listings(client, 200)),
+    ("wrong choices", |client| abuse::slow_checks(client, "choose", 20)),
+    ("slow checks", |client| abuse::slow_checks(client, "choose_many", 4)),
+    ("dense arguments", |client| abuse::dense_arguments(client, 6)),
+];
+
+/// Gives how long each call took, in order of length. Each must succeed.
+fn ordinary_calls(address: &str, is_over: &AtomicBool) -> Vec<Duration> {
+    let root = Client::new(address.to_owned()).as_("root");
+    let session = root.session();
+    let article = json!({"value": "a".repeat(90_000)});
+    let mut times = Vec::new();
+    while !is_over.load(Ordering::SeqCst) {
+        let start = Instant::now();
+        let answer = match times.len() % 5 {
+            0 => root.call("read_note", json!({"id": 1})),
+            1 => root.call("echo", &article),
+            2 => root.call("draft_letter", json!({"text": "Dear"})),
+            3 => root.modern(call(1, "read_text", json!({"bytes": 1000}))),
+            _ => session.mcp(call(1, "read_note", json!({"id": 1}))),
+        };
+        times.push(start.elapsed());
+        assert!(answer.status == 200 && !answer.text.contains(r#""isError":true"#), "{answer:?}");
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    times.sort();
+    times
+}
+
+#[test]
+#[ignore = "takes ten minutes, and needs redis-server"]
+fn one_client_does_its_worst_while_another_is_served() {
+    let redis = RedisServer::start("--maxmemory 128mb");
+    let server = Served::with_variables(
+        &format!("--redis {}", redis.url()),
+        &[("FIXTURE_IDLE_TOOLS", "10000")],
+    );
+    let calm: (&str, Abuse) = ("nothing", |_| Vec::new());
+    let time_for_each = length() / (ABUSES.len() as u32 + 1);
+    for (name, abuse) in [calm].into_iter().chain(ABUSES) {
+        let is_over = AtomicBool::new(false);
+        let times = std::thread::scope(|scope| {
+            let other = scope.spawn(|| ordinary_calls(&server.address, &is_over));
+            let abuser = scope.spawn(|| {
+                let end = Instant::now() + time_for_each;
+                while Instant::now() < end {
+                    let client = Client::new(server.address.clone()).as_("wri");
+                    eventually(|| {
+                        client.with("connection", "close").call("whoami", "").status == 200
+                    });
+                    let _held = abuse(&client);
+                    std::thread::sleep(Duration::from_secs(3));
+                }
+            });
+            let abused = abuser.join();
+            is_over.store(true, Ordering::SeqCst);
+            abused.and(other.join()).unwrap()
+        });
+        let at = |percent: usize| times[(times.len() - 1) * percent / 100];
+        let peak = server.memory_kib("VmHWM") >> 10;
+        println!(
+            "{name}: {} calls, median {:.1?}, 99% {:.1?}, longest {:.1?}; peak so far {peak} MiB",
+            times.len(),
+            at(50),
+            at(99),
+            at(100)
+        );
+        assert!(peak * (1 << 20) < 512_000_000);
+    }
+}
+
 #[test]
 fn under_a_memory_cap_oversized_and_overdeep_input_is_refused() {
-    let mut command = Command::new("sh");
-    command.args([
-        "-c",
-        "ulimit -d 131072; exec \"$0\" serve --bind 127.0.0.1:0",
-        env!("CARGO_BIN_EXE_fixture"),
-    ]);
-    command.env("TOKIO_WORKER_THREADS", "2").stderr(Stdio::piped());
-    let server = Served::of(command);
+    let server = Served::under_limit("-d 131072");
     assert!(
         read_all(server.raw("/tools/echo", "content-length: 1000000000\r\n\r\n"))
             .starts_with("HTTP/1.1 413")

@@ -1,55 +1,8 @@
-use jsonwebtoken::jwk::Jwk;
 use jsonwebtoken::{Algorithm, EncodingKey, Header, encode, get_current_timestamp};
-use rcgen::KeyPair;
 use serde_json::{Value, json};
-use tool_serve::http::axum::{self, Router, routing::get};
 
-use crate::clients::{Served, call, eventually, file_of, fixture, list};
-
-const ISSUER: &str = "https://login.example";
-const AUDIENCE: &str = "https://tools.example/mcp";
-
-struct Issuer(KeyPair, &'static str);
-
-impl Issuer {
-    fn new(key_id: &'static str) -> Self {
-        Self(KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).expect("a key"), key_id)
-    }
-
-    fn key(&self) -> EncodingKey {
-        EncodingKey::from_ec_pem(self.0.serialize_pem().as_bytes()).expect("a key")
-    }
-
-    fn jwks(&self) -> String {
-        let mut jwk = json!(Jwk::from_encoding_key(&self.key(), Algorithm::ES256).expect("a JWK"));
-        jwk["kid"] = self.1.into();
-        json!({"keys": [{"kty": "unknown"}, jwk]}).to_string()
-    }
-
-    fn token(&self, changes: Value) -> String {
-        let mut header = Header::new(Algorithm::ES256);
-        header.kid = Some(self.1.into());
-        encode(&header, &claims(changes), &self.key()).expect("a token")
-    }
-}
-
-fn claims(changes: Value) -> serde_json::Map<String, Value> {
-    let usual = json!({"iss": ISSUER, "aud": AUDIENCE, "sub": "wri", "exp": get_current_timestamp() + 600, "scope": "notes:read other"});
-    let mut claims: serde_json::Map<_, _> = [usual, changes]
-        .iter()
-        .flat_map(Value::as_object)
-        .flatten()
-        .map(|(name, value)| (name.clone(), value.clone()))
-        .collect();
-    claims.retain(|_, value| !value.is_null());
-    claims
-}
-
-fn serve(keys: impl std::fmt::Display, flags: &str) -> Served {
-    Served::start(&format!(
-        "--jwt-issuer {ISSUER} --jwt-audience {AUDIENCE} --jwt-keys {keys} {flags}"
-    ))
-}
+use crate::clients::{Served, call, file_of, fixture, list, refusal_to_serve};
+use crate::issuers::{AUDIENCE, ISSUER, Issuer, claims, serve};
 
 #[test]
 fn a_bad_token_never_becomes_anonymous() {
@@ -82,10 +35,10 @@ fn a_minted_token_signs_in_once_its_hash_is_in_the_policy() {
 }
 
 #[test]
-fn a_jwt_gives_what_its_scopes_give_and_no_local_account() {
+fn a_jwt_gives_what_its_scopes_give_if_they_are_trusted_and_no_local_account() {
     let issuer = Issuer::new("a");
     let keys = file_of(issuer.0.public_key_pem());
-    let server = serve(keys.path().display(), "--jwt-tenant-claim org");
+    let server = serve(keys.path().display(), "--jwt-tenant-claim org --jwt-trust-scopes");
     let reader = server.bearing(&issuer.token(json!({"org": "north"})));
     assert_eq!(
         reader.call("whoami", "").json()["outputs"]["result"],
@@ -134,6 +87,7 @@ fn a_jwt_with_any_fault_is_refused() {
         json!({"aud": null}),
         json!({"aud": []}),
         json!({"sub": ""}),
+        json!({"cnf": {"jkt": "a thumbprint"}}),
     ];
     let good = issuer.token(json!({}));
     let confused = encode(
@@ -164,7 +118,12 @@ fn an_mcp_client_is_told_where_to_sign_in() {
     let path = "/.well-known/oauth-protected-resource/mcp";
     assert_eq!(
         (asked.status, asked.header("www-authenticate")),
-        (401, &*format!("Bearer resource_metadata=\"https://tools.example{path}\""))
+        (
+            401,
+            &*format!(
+                "Bearer scope=\"notes:read\", resource_metadata=\"https://tools.example{path}\""
+            )
+        )
     );
     let metadata = server.get(path).json();
     assert_eq!(
@@ -174,25 +133,49 @@ fn an_mcp_client_is_told_where_to_sign_in() {
     assert_eq!(metadata["scopes_supported"], json!(["notes:read", "notes:write"]));
 }
 
-#[tokio::test(flavor = "multi_thread")]
-async fn keys_at_a_url_rotate() {
-    let old = Issuer::new("old");
-    let new = Issuer::new("new");
-    let (publish, published) = tokio::sync::watch::channel(old.jwks());
-    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let url = format!("http://{}/", listener.local_addr().unwrap());
-    tokio::spawn(
-        axum::serve(
-            listener,
-            Router::new().route("/", get(async move || published.borrow().clone())),
-        )
-        .into_future(),
+#[test]
+fn two_issuers_work_side_by_side_each_with_its_own_keys_and_settings() {
+    const OTHER: &str = "https://partner.example";
+    let [ours, theirs] = [Issuer::new("a"), Issuer::new("a")];
+    let [our_keys, their_keys] = [&ours, &theirs].map(|issuer| file_of(issuer.jwks()));
+    let flags = format!(
+        "--jwt-roles-claim roles --jwt-issuer {OTHER} --jwt-keys {} --jwt-roles-claim '' --jwt-trust-scopes={OTHER}",
+        their_keys.path().display()
     );
-    let server = serve(url, "--rate-limit 0");
-    let status =
-        |issuer: &Issuer| server.bearing(&issuer.token(json!({}))).call("whoami", "").status;
-    assert_eq!([status(&old), status(&new)], [200, 401]);
-    publish.send_replace(new.jwks());
-    eventually(|| status(&new) == 200);
-    assert_eq!(status(&old), 401);
+    let server = serve(our_keys.path().display(), &flags);
+    let status = |issuer: &Issuer, claims| {
+        server.bearing(&issuer.token(claims)).call("read_note", json!({"id": 1})).status
+    };
+    assert_eq!([status(&ours, json!({"roles": ["reader"]})), status(&ours, json!({}))], [200, 403]);
+    assert_eq!(status(&theirs, json!({"iss": OTHER})), 200);
+    assert_eq!(status(&theirs, json!({"iss": OTHER, "scope": "", "roles": ["reader"]})), 403);
+    assert_eq!([status(&theirs, json!({})), status(&ours, json!({"iss": OTHER}))], [401; 2]);
+    assert_eq!(
+        server.get("/.well-known/oauth-protected-resource").json()["authorization_servers"],
+        json!([ISSUER, OTHER])
+    );
+}
+
+#[test]
+fn settings_that_clients_would_reject_or_that_are_ambiguous_are_refused_at_start() {
+    let keys = file_of(Issuer::new("a").jwks());
+    let keys = format!("--jwt-keys {}", keys.path().display());
+    let usual = format!("--jwt-issuer {ISSUER} --jwt-audience {AUDIENCE}");
+    let second = format!("{usual} --jwt-issuer https://other.example");
+    for (flags, cause) in [
+        (format!("--jwt-issuer {ISSUER} --jwt-audience 6e74172b-be56"), "`--public-url`"),
+        (format!("--jwt-issuer {ISSUER} --jwt-audience api://tools"), "an `https` URL"),
+        (format!("--jwt-issuer login --jwt-audience {AUDIENCE}"), "the issuer `login`"),
+        (format!("{usual} --public-url http://tools.example"), "an `https` URL"),
+        (format!("{usual} --public-url https://tools.example/#mcp"), "no query or fragment"),
+        (format!("{usual} --jwt-scope-prefix 'my api/'"), "without spaces"),
+        (format!("{usual} --jwt-first-scope notes:raed"), "`notes:raed` is none"),
+        (second.clone(), "`--jwt-keys` once for each"),
+        (format!("{second} {keys} --jwt-trust-scopes"), "whose scopes"),
+        (format!("{second} {keys} --jwt-audience https://else.example"), "cannot be both"),
+        (format!("{usual} --trust-proxy nginx"), "the proxy `nginx`"),
+    ] {
+        let said = refusal_to_serve(&format!("{flags} {keys}"));
+        assert!(said.contains(cause), "{flags}: {said}");
+    }
 }

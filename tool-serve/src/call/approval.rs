@@ -9,10 +9,11 @@ use sha2::{Digest, Sha256};
 use tool_core::server::{self, Consent};
 use tool_core::{Account, Approval, BoxFuture, Failure, Registry, Store, StoreKey};
 
-use super::store::unreachable_store;
+use super::share::Share;
+use super::store::{new_name, owner_of, unreachable_store};
 
 /// How long somebody has to answer.
-pub(crate) const LIFETIME: Duration = Duration::from_secs(300);
+pub(crate) const LIFETIME: Duration = Duration::from_mins(5);
 
 /// The store holds, under its name, the hash of what it approves and the second when it expires.
 pub(crate) struct ApprovalToken {
@@ -28,7 +29,7 @@ impl ApprovalToken {
     pub(crate) fn presented(registry: &Registry, account: &Account, text: &str) -> Self {
         Self {
             store: server::store(registry).clone(),
-            owner: server::key_or_shared(account),
+            owner: owner_of(account, text),
             // The digit is the version of what is stored under it.
             name: format!("approval:1:{text}"),
             spent: OnceLock::new(),
@@ -39,9 +40,10 @@ impl ApprovalToken {
     pub(crate) async fn issue(
         registry: &Registry,
         account: &Account,
+        share: Option<&Share>,
         approval: &Approval,
     ) -> Result<String, Failure> {
-        let text = uuid::Uuid::new_v4().simple().to_string();
+        let text = new_name(share);
         let expires = (since_epoch() + LIFETIME).as_secs();
         let record = [&digest(approval)[..], &expires.to_be_bytes()].concat();
         Self::presented(registry, account, &text).swap(None, Some(&record), LIFETIME).await?;

@@ -1,16 +1,17 @@
 //! What every way in shares.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tool_core::server::{longest_call, screen};
-use tool_core::{Account, Code, Failure, Listed, Registry};
+use tool_core::{Account, Failure, Listed, Registry};
 
+use super::places::Places;
 use crate::present::icons::Icons;
 
 /// A little under the 512 threads of tokio's blocking pool, so that no plain `fn` waits for one.
-const CALLS_IN_FLIGHT: u32 = 500;
+pub(crate) const CALLS_IN_FLIGHT: u32 = 500;
 
 /// A registry or view, and how it is offered.
 #[derive(Clone, Debug)]
@@ -23,8 +24,8 @@ pub struct Host {
     pub(crate) icons: Icons,
     pub(crate) exact: bool,
     pub(crate) timeout: Option<Duration>,
-    places: Arc<Semaphore>,
-    place_count: u32,
+    pub(crate) places: Arc<Places>,
+    pub(crate) is_shutting_down: Arc<AtomicBool>,
 }
 
 impl Host {
@@ -38,8 +39,8 @@ impl Host {
             icons: Icons::default(),
             exact: false,
             timeout: Some(Duration::from_secs(60)),
-            places: Arc::new(Semaphore::new(CALLS_IN_FLIGHT as usize)),
-            place_count: CALLS_IN_FLIGHT,
+            places: Places::new(CALLS_IN_FLIGHT),
+            is_shutting_down: Arc::default(),
         }
     }
 
@@ -70,7 +71,13 @@ impl Host {
 
     /// Limits the calls in flight, of all callers together. The default is 500.
     pub fn max_in_flight(self, calls: u32) -> Self {
-        Self { places: Arc::new(Semaphore::new(calls as usize)), place_count: calls, ..self }
+        Self { places: Places::new(calls), ..self }
+    }
+
+    /// Makes `/readyz` fail from now on, for this host and its clones. Call it when an application
+    /// that has mounted the routes begins to shut down.
+    pub fn announce_shutdown(&self) {
+        self.is_shutting_down.store(true, Ordering::Relaxed);
     }
 
     /// The tool that a call is for, if the caller may try it. A refusal is that of the call.
@@ -81,21 +88,11 @@ impl Host {
         .await
     }
 
-    /// A place among the calls in flight.
-    pub(crate) fn place(&self) -> Result<OwnedSemaphorePermit, Failure> {
-        self.places.clone().try_acquire_owned().map_err(|_| busy())
-    }
-
     /// Waits until no call is in flight, abandoned ones included, or as long as a call may take.
     pub(crate) async fn drained(&self) {
         let longest = longest_call(&self.registry, self.timeout.unwrap_or(Duration::MAX));
-        drop(tokio::time::timeout(longest, self.places.acquire_many(self.place_count)).await);
+        drop(tokio::time::timeout(longest, self.places.all_free()).await);
     }
-}
-
-pub(crate) fn busy() -> Failure {
-    Failure::new(Code::RetryLater, "the server is busy; try again shortly")
-        .with_retry_after(Duration::from_secs(1))
 }
 
 impl From<Registry> for Host {

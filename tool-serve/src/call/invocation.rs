@@ -1,5 +1,6 @@
 //! One call on tokio: a plain `fn` goes to the blocking pool, and an abandoned call is cancelled.
 
+use std::future::poll_fn;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -8,23 +9,25 @@ use std::time::Instant;
 
 use bytes::Bytes;
 use serde_json::Value;
-use tokio::runtime::Handle;
+use tokio::runtime::{Handle, RuntimeFlavor};
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::task::JoinHandle;
 use tool_core::server::{self, Answers, BlockingPool, Hosting, Target};
 use tool_core::{
-    Account, AuditAction, BoxFuture, CallResult, Cancellation, Code, Failure, Progress, Request,
+    Account, Approval, AuditAction, BoxFuture, CallResult, Cancellation, Code, Failure, Progress,
+    Request,
 };
 
 use super::approval::ApprovalToken;
 use super::host::Host;
+use super::share::{Charge, Lease};
 
 /// A call as a client made it. It can be sent again, with the answer to a question.
 #[derive(Clone)]
 pub(crate) struct Invocation {
     pub(crate) host: Arc<Host>,
     pub(crate) account: Account,
-    target: Target,
+    pub(crate) target: Target,
     arguments: Bytes,
     pub(crate) asks_before_destructive: bool,
     pub(crate) cancellation: Cancellation,
@@ -32,6 +35,8 @@ pub(crate) struct Invocation {
     pub(crate) idempotency_key: Option<String>,
     /// The approval that the client has sent with it.
     pub(crate) token: Option<Arc<ApprovalToken>>,
+    /// Set where there are other callers to be fair to.
+    pub(crate) charge: Option<Charge>,
 }
 
 /// One sending of a call, with all that it owns so that it can move to another thread.
@@ -49,6 +54,7 @@ struct Sending {
 #[derive(Debug)]
 struct Flight {
     _place: OwnedSemaphorePermit,
+    _callers_place: Option<Lease>,
     is_committing: AtomicBool,
 }
 
@@ -61,7 +67,7 @@ impl BlockingPool for Flight {
     }
 }
 
-fn on_blocking_pool<T: Send + 'static>(
+pub(crate) fn on_blocking_pool<T: Send + 'static>(
     work: impl Future<Output = T> + Send + 'static,
 ) -> JoinHandle<T> {
     // Not tokio's `block_on`, inside which a tool could not use that itself, and whose budget for one
@@ -112,7 +118,14 @@ impl Invocation {
             on_progress: None,
             idempotency_key: None,
             token: None,
+            charge: None,
         })
+    }
+
+    /// Gives the text with which this call can be sent again, approved.
+    pub(crate) async fn issue_token(&self, approval: &Approval) -> Result<String, Failure> {
+        let share = self.charge.as_ref().map(|charge| &*charge.share);
+        ApprovalToken::issue(&self.host.registry, &self.account, share, approval).await
     }
 
     pub(crate) async fn send(self, answers: Answers) -> CallResult {
@@ -145,7 +158,17 @@ impl Invocation {
         pass: fn(Sending) -> BoxFuture<'static, Result<T, Failure>>,
         if_left_behind: fn(Failure) -> Failure,
     ) -> Result<T, Failure> {
-        let flight = Arc::new(Flight { _place: self.host.place()?, is_committing: false.into() });
+        let callers_place = match &self.charge {
+            Some(charge) => Some(charge.share.place_for_call().await?),
+            None => None,
+        };
+        let places = self.host.places.clone();
+        let (place, _awaited) = places.take()?;
+        let flight = Arc::new(Flight {
+            _place: place,
+            _callers_place: callers_place,
+            is_committing: false.into(),
+        });
         let timeout = self.target.timeout().or(self.host.timeout);
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let cancellation = self.cancellation.clone();
@@ -159,10 +182,21 @@ impl Invocation {
                 if_left_behind,
             ))
         } else {
-            pass(Sending { call: self, answers, deadline, pool: Some(flight.clone()), flight })
+            let is_heavy = self.charge.as_ref().is_some_and(|charge| charge.is_heavy);
+            let work =
+                pass(Sending { call: self, answers, deadline, pool: Some(flight.clone()), flight });
+            if is_heavy { without_holding_up_others(work) } else { work }
         };
         Attended { work: Some(work), cancellation }.await
     }
+}
+
+/// While the work is polled, tokio moves this thread's other tasks to another.
+fn without_holding_up_others<T: 'static>(mut work: BoxFuture<'static, T>) -> BoxFuture<'static, T> {
+    if Handle::current().runtime_flavor() != RuntimeFlavor::MultiThread {
+        return work;
+    }
+    Box::pin(poll_fn(move |task| tokio::task::block_in_place(|| work.as_mut().poll(task))))
 }
 
 /// A thread cannot be stopped, so at the deadline it is left behind. When it ends, the gate rolls its

@@ -5,7 +5,7 @@ use std::io::IsTerminal;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use tool_core::{Account, Policy, Registry, RegistryBuilder, Tools};
+use tool_core::{Account, Policy, Registry, RegistryBuilder, ToolError, Tools};
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
@@ -15,6 +15,7 @@ use super::exit::{Ended, Exit, Stop};
 use super::program::Program;
 use super::settings::Settings;
 use super::{browse, contract, run, terminal};
+use crate::call::identify::Identify;
 #[cfg(feature = "http")]
 use crate::http::Server;
 use crate::present::icons::Icons;
@@ -84,7 +85,19 @@ impl App {
 
     /// Completes each account that comes from `--as` or a token, as with [`Account::with_user`].
     pub fn identify(self, identify: impl Fn(Account) -> Account + Send + Sync + 'static) -> Self {
-        Self(Settings { identify: Arc::new(identify), ..self.0 })
+        Self(Settings { identify: Some(Identify::AtOnce(Arc::new(identify))), ..self.0 })
+    }
+
+    /// In place of [`identify`](Self::identify), for code that waits or can fail. It has ten seconds,
+    /// and finds what [`setup`](Self::setup) has provided in [`Registry::state`].
+    pub fn identify_async<F>(
+        self,
+        identify: impl Fn(Account, Registry) -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        F: Future<Output = Result<Account, ToolError>> + Send + 'static,
+    {
+        Self(Settings { identify: Some(Identify::waiting(identify)), ..self.0 })
     }
 
     /// Gives the application's own clap command, so that `completions` covers all of it.

@@ -32,9 +32,15 @@ mod exit;
 #[cfg(any(feature = "http", feature = "mcp"))]
 mod hosting;
 mod input;
+#[cfg(feature = "jwt")]
+mod jwt;
+#[cfg(feature = "http")]
+mod limits;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod program;
+#[cfg(feature = "redis")]
+mod redis;
 mod run;
 #[cfg(feature = "http")]
 mod serve;

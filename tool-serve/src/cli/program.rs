@@ -2,7 +2,7 @@
 
 use anyhow::Context;
 use tool_core::server::require_permission;
-use tool_core::{Account, FaultKind, Policy, Preset, Registry, RegistryBuilder, Tools};
+use tool_core::{Account, Code, FaultKind, Policy, Preset, Registry, RegistryBuilder, Tools};
 
 use super::args::Options;
 use super::exit::{Exit, Stop};
@@ -86,10 +86,17 @@ impl Program {
         if let Some(setup) = self.app.setup.take() {
             registry = setup(registry).await.map_err(Stop::failure)?;
         }
-        if !self.caller.is_anonymous() {
-            self.caller = (self.app.identify)(self.caller.clone());
+        let registry = registry.build().map_err(|error| self.unbuildable(error))?;
+        if let Some(identify) = &self.app.identify
+            && !self.caller.is_anonymous()
+        {
+            self.caller = identify.complete(&self.caller, &registry).await.map_err(|failure| {
+                let exit =
+                    if failure.code() == Code::Denied { Exit::Denied } else { Exit::Failure };
+                Stop(exit, failure.to_string())
+            })?;
         }
-        registry.build().map_err(|error| self.unbuildable(error))
+        Ok(registry)
     }
 
     fn unbuildable(&self, error: tool_core::BuildError) -> Stop {

@@ -11,6 +11,7 @@ use tokio::net::TcpListener;
 
 use super::exit::{Ended, Exit, Stop};
 use super::hosting::{Hosting, stop_signal};
+use super::limits::LimitFlags;
 use super::program::Program;
 use super::terminal;
 use crate::http::{Server, Token};
@@ -28,61 +29,19 @@ pub struct Serve {
     /// Also answer web pages of this origin, such as `https://app.example`; repeatable
     #[arg(long, value_name = "ORIGIN")]
     allow_origin: Vec<String>,
-    /// Calls a second for each account, or each address if anonymous; 0 for no limit
-    #[arg(long, value_name = "N", default_value_t = 1000)]
-    rate_limit: u32,
-    /// How long a client may take to send its headers, and its body
-    #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u64).range(1..=86_400))]
-    read_timeout: u64,
-    /// Share handles, approvals, sessions and rate limits with other replicas
-    #[cfg(feature = "redis")]
-    #[arg(long, value_name = "URL", env = "TOOL_REDIS_URL", hide_env_values = true)]
-    redis: Option<String>,
+    /// After SIGTERM, go on serving for this long while /readyz fails
+    #[arg(long, value_name = "SECONDS", default_value_t = 0)]
+    shutdown_delay: u64,
     #[command(flatten)]
     hosting: Hosting,
+    #[command(flatten)]
+    limits: LimitFlags,
+    #[cfg(feature = "redis")]
+    #[command(flatten)]
+    redis: super::redis::RedisFlags,
     #[cfg(feature = "jwt")]
     #[command(flatten)]
-    jwt: JwtFlags,
-}
-
-#[cfg(feature = "jwt")]
-#[derive(Args, Debug)]
-#[command(next_help_heading = "JSON Web Tokens")]
-struct JwtFlags {
-    /// Take tokens from this issuer; the policy's scopes give their permissions
-    #[arg(long, value_name = "URL", requires_all = ["jwt_audience", "jwt_keys"])]
-    jwt_issuer: Option<String>,
-    /// This server's URL, which a token must name
-    #[arg(long, value_name = "URL", requires = "jwt_issuer")]
-    jwt_audience: Option<String>,
-    /// The issuer's JWKS, JWK or public key in PEM
-    #[arg(long, value_name = "FILE_OR_URL", requires = "jwt_issuer")]
-    jwt_keys: Option<String>,
-    /// The claim that names the tenant
-    #[arg(long, value_name = "CLAIM", requires = "jwt_issuer")]
-    jwt_tenant_claim: Option<String>,
-}
-
-#[cfg(feature = "jwt")]
-impl JwtFlags {
-    fn apply(&self, server: Server, program: &Program) -> anyhow::Result<Server> {
-        use crate::http::{Jwt, JwtKeys};
-        let (Some(issuer), Some(audience), Some(keys)) =
-            (&self.jwt_issuer, &self.jwt_audience, &self.jwt_keys)
-        else {
-            return Ok(server);
-        };
-        let policy = program.policy().cloned().unwrap_or_default();
-        if policy.scopes().next().is_none() {
-            terminal::warning("the policy has no `[scopes]`, so a token gives no permissions");
-        }
-        let keys = if keys.contains("://") { JwtKeys::url(keys) } else { JwtKeys::file(keys) };
-        let mut jwt = Jwt::new(issuer, audience, keys.context("`--jwt-keys`")?, &policy);
-        if let Some(claim) = &self.jwt_tenant_claim {
-            jwt = jwt.tenant_claim(claim);
-        }
-        Ok(server.authenticator(jwt))
-    }
+    jwt: super::jwt::JwtFlags,
 }
 
 pub(super) async fn serve(mut program: Program, flags: Serve) -> Ended {
@@ -102,19 +61,12 @@ pub(super) async fn serve(mut program: Program, flags: Serve) -> Ended {
 
 async fn server(program: &mut Program, flags: &Serve, address: SocketAddr) -> Result<Server, Stop> {
     #[cfg(feature = "redis")]
-    let redis = match &flags.redis {
-        Some(url) => Some(crate::http::Redis::new(url, &program.app.name).context("`--redis`")?),
-        None => None,
-    };
-    #[cfg(feature = "redis")]
-    if let Some(redis) = redis.clone() {
-        program.change_registry(|registry| registry.store(redis));
-    }
-    let identify = program.app.identify.clone();
-    let mut server = Server::new(flags.hosting.host(program).await?)
-        .rate_limit(flags.rate_limit)
-        .read_timeout(Duration::from_secs(flags.read_timeout))
-        .identify(move |account| identify(account));
+    let redis = flags.redis.connect(program).await?;
+    let mut server = flags
+        .limits
+        .server(flags.hosting.host(program).await?)
+        .shutdown_delay(Duration::from_secs(flags.shutdown_delay))
+        .identify_by(program.app.identify.clone());
     if let Some(policy) = program.policy() {
         server = server.policy(policy.clone());
     }
@@ -135,6 +87,7 @@ async fn server(program: &mut Program, flags: &Serve, address: SocketAddr) -> Re
     if let Some(change) = program.app.server.take() {
         server = change(server);
     }
+    server.check()?;
     if !program.options.names_a_caller() {
         return Ok(server);
     }

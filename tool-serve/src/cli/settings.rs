@@ -1,24 +1,22 @@
 //! What an application has said about its program, before any flag is read.
 
-use std::sync::Arc;
-
 use clap::Args;
-use tool_core::{Account, BoxFuture, Policy, RegistryBuilder};
+use tool_core::{BoxFuture, Policy, RegistryBuilder};
 
 use super::args::Commands;
+use crate::call::identify::Identify;
 #[cfg(feature = "http")]
 use crate::http::Server;
 use crate::present::icons::Icons;
 
 type Setup =
     Box<dyn FnOnce(RegistryBuilder) -> BoxFuture<'static, anyhow::Result<RegistryBuilder>> + Send>;
-pub(super) type Identify = Arc<dyn Fn(Account) -> Account + Send + Sync>;
 
 pub(super) struct Settings {
     pub(super) registry: RegistryBuilder,
     pub(super) setup: Option<Setup>,
     pub(super) policy: Option<Policy>,
-    pub(super) identify: Identify,
+    pub(super) identify: Option<Identify>,
     pub(super) name: String,
     pub(super) version: String,
     pub(super) description: Option<String>,
@@ -35,7 +33,7 @@ impl Settings {
             registry,
             setup: None,
             policy: None,
-            identify: Arc::new(|account| account),
+            identify: None,
             name: program
                 .file_stem()
                 .map_or("tools".into(), |stem| stem.to_string_lossy().into_owned()),

@@ -7,9 +7,9 @@ use serde_json::{Map, Value, json};
 use tool_core::server::check_preset;
 use tool_core::{AuditAction, Code, Failure, Listed, Operation, Preset};
 
+use super::admission::Caller;
 use super::reply::{self, Refusal, Reply};
-use super::site::{Caller, Shared};
-use crate::call::invocation::Invocation;
+use super::site::{Shared, listing};
 use crate::present::listing::{ListJson, ListedJson};
 
 /// The query of a listing. An empty value, as a form sends it, narrows nothing.
@@ -38,50 +38,47 @@ impl Filter {
 
 pub(super) async fn list(
     State(site): Shared,
-    Caller(caller): Caller,
+    caller: Caller,
     Query(filter): Query<Filter>,
 ) -> Reply {
-    reply::json(&ListJson::from(&*filter.apply(site.host.registry.list_async(&caller).await)?))
+    listing(&caller.clone(), async move {
+        reply::json(&ListJson::from(&*filter.apply(site.host.registry.list_async(&caller).await)?))
+    })
+    .await
 }
 
-pub(super) async fn describe(
-    State(site): Shared,
-    Caller(caller): Caller,
-    Path(id): Path<String>,
-) -> Reply {
+pub(super) async fn describe(State(site): Shared, caller: Caller, Path(id): Path<String>) -> Reply {
     reply::json(&ListedJson::from(&site.described(&caller, &id).await?))
 }
 
-pub(super) async fn openapi(State(site): Shared, Caller(caller): Caller) -> Reply {
-    let tools = site.host.registry.list_async(&caller).await;
-    let mut document = crate::export::openapi(&site.host, tools.iter().map(|tool| &**tool));
-    // Relative to the document, wherever the router is mounted.
-    document["servers"] = json!([{"url": "."}]);
-    reply::json(&document)
+pub(super) async fn openapi(State(site): Shared, caller: Caller) -> Reply {
+    listing(&caller.clone(), async move {
+        let tools = site.host.registry.list_async(&caller).await;
+        let mut document = crate::export::openapi(&site.host, tools.iter().map(|tool| &**tool));
+        // Relative to the document, wherever the router is mounted.
+        document["servers"] = json!([{"url": "."}]);
+        reply::json(&document)
+    })
+    .await
 }
 
 pub(super) async fn protected_resource(State(site): Shared) -> Reply {
     let absent = || Failure::new(Code::NotFound, "this server takes no OAuth tokens");
-    let resource = site.callers.resource.as_ref().ok_or_else(absent)?;
-    reply::json(&json!({
-        "resource": resource.resource,
-        "authorization_servers": [resource.issuer],
-        "scopes_supported": resource.scopes.iter().map(|(scope, _)| scope).collect::<Vec<_>>(),
-        "bearer_methods_supported": ["header"],
-    }))
+    reply::json(&site.settings.callers.metadata().ok_or_else(absent)?)
 }
 
 pub(super) async fn refined_schema(
     State(site): Shared,
-    Caller(caller): Caller,
+    caller: Caller,
     Path(id): Path<String>,
     request: Request,
 ) -> Reply {
-    let (_, arguments) = site.read_call(&caller, request).await?;
-    let call =
-        Invocation::new(site.host.clone(), caller.clone(), &id, arguments, AuditAction::Refine)?;
-    let schema = call.refined_schema().await;
-    reply::json(&schema.map_err(|failure| site.refusal(failure, &caller, &id))?)
+    let (_, call) = site.read_call(&caller, &id, request, AuditAction::Refine).await?;
+    let target = call.target.clone();
+    let refusal = |failure| {
+        site.settings.callers.refusal(failure, &caller.signed_in, Some(target.definition()))
+    };
+    reply::json(&call.refined_schema().await.map_err(refusal)?)
 }
 
 #[derive(Default, Deserialize)]
@@ -95,12 +92,14 @@ struct PresetJson {
 /// Checks a preset and gives it as a file. The server does not change.
 pub(super) async fn preset(
     State(site): Shared,
-    Caller(caller): Caller,
+    caller: Caller,
     Path(id): Path<String>,
     request: Request,
 ) -> Reply {
     let tool = site.described(&caller, &id).await?;
-    let (_, body) = site.read_call(&caller, request).await?;
+    let (request, body) = request.into_parts();
+    let limit = site.host.registry.limits().argument_bytes;
+    let body = site.read_json(&caller, &request.headers, body, limit).await?.bytes;
     let malformed = |_| {
         Failure::new(
             Code::MalformedJson,

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use axum::extract::{Path, Request, State};
-use axum::http::header::ACCEPT;
 use axum::http::request::Parts;
 use axum::http::{HeaderName, StatusCode};
 use axum::response::sse::{Event, Sse};
@@ -13,8 +12,11 @@ use serde_json::json;
 use tool_core::server::{self, Answers, Conversation, Ending, converse, with_advice};
 use tool_core::{AuditAction, CallResult, Progress, Question, result_json};
 
+use super::accept::Accepted;
+use super::admission::Caller;
+use super::load::Effect;
 use super::reply::{self, Refusal, Reply};
-use super::site::{Caller, Shared};
+use super::site::Shared;
 use crate::call::approval::ApprovalToken;
 use crate::call::invocation::Invocation;
 use crate::call::progress::{Update, Watched};
@@ -25,20 +27,19 @@ const MAX_HEADER_BYTES: usize = 255;
 
 pub(super) async fn call(
     State(site): Shared,
-    Caller(caller): Caller,
+    caller: Caller,
     Path(id): Path<String>,
     request: Request,
 ) -> Reply {
-    let (request, arguments) = site.read_call(&caller, request).await?;
-    let mut call =
-        Invocation::new(site.host.clone(), caller.clone(), &id, arguments, AuditAction::Call)?;
+    let (request, mut call) = site.read_call(&caller, &id, request, AuditAction::Call).await?;
     call.idempotency_key = header(&request, &IDEMPOTENCY_KEY)?.map(str::to_owned);
     if let Some(token) = header(&request, &APPROVAL)? {
         call.token = Some(Arc::new(ApprovalToken::presented(&site.host.registry, &caller, token)));
     }
 
-    let accepted = request.headers.get(ACCEPT);
-    let ending = if accepted.is_some_and(|list| list.as_bytes().starts_with(b"text/event-stream")) {
+    let target = call.target.clone();
+    let tool = target.definition();
+    let ending = if Accepted::of(&request.headers).asks_for_stream() {
         let mut watched = Watched::start(call, carry_out);
         match Box::pin(watched.next()).await {
             Update::Ended(ending) => ending,
@@ -47,11 +48,17 @@ pub(super) async fn call(
     } else {
         carry_out(call).await
     };
-    match ending {
-        Ending::Result(success @ Ok(_)) => Ok(reply::json_text(result_json(&success))),
-        Ending::Result(Err(failure)) => Err(site.refusal(failure, &caller, &id)),
-        Ending::Later(token, question) => Err(Refusal::from(question).with_header(APPROVAL, token)),
-    }
+    let mut response = match ending {
+        Ending::Result(success @ Ok(_)) => reply::json_text(result_json(&success)),
+        Ending::Result(Err(failure)) => {
+            site.settings.callers.refusal(failure, &caller.signed_in, Some(tool)).into_response()
+        }
+        Ending::Later(token, question) => {
+            return Err(Refusal::from(question).with_header(APPROVAL, token));
+        }
+    };
+    Effect::of(tool).note_in(&mut response);
+    Ok(response)
 }
 
 fn header<'r>(request: &'r Parts, name: &HeaderName) -> Result<Option<&'r str>, Refusal> {
@@ -99,7 +106,7 @@ impl Conversation for HttpCall {
         let Question::Approval(approval) = question else {
             return server::Reply::Unanswered("it cannot be answered over HTTP");
         };
-        match ApprovalToken::issue(&self.0.host.registry, &self.0.account, approval).await {
+        match self.0.issue_token(approval).await {
             Ok(token) => server::Reply::Later(token),
             Err(failure) => server::Reply::Failed(failure),
         }

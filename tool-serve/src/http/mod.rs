@@ -13,25 +13,28 @@
 //!
 //! fn mount(app: Router, registry: Registry) -> Router {
 //!     let caller = |request: &Parts| Some(Account::named(&request.extensions.get::<Session>()?.user));
-//!     app.nest("/api", Server::new(registry).authenticator(caller).allow_host("shop.example").router())
+//!     Server::new(registry).authenticator(caller).allow_host("shop.example").mount(app, "/api")
 //! }
 //! ```
 
+mod accept;
+mod admission;
 mod api;
 mod auth;
-mod body;
 mod call;
 mod explorer;
 mod form;
 mod guard;
-mod limiter;
 mod linger;
 mod listener;
+mod load;
 #[cfg(feature = "mcp")]
 mod mcp;
+mod probes;
 #[cfg(feature = "redis")]
 mod redis;
 mod reply;
+mod routes;
 mod server;
 mod site;
 

@@ -62,18 +62,26 @@ impl From<Failure> for Refusal {
     }
 }
 
-impl IntoResponse for Refusal {
-    fn into_response(self) -> Response {
+impl Refusal {
+    /// The response, with this JSON as its body.
+    pub(super) fn worded_as(self, body: String) -> Response {
         let wait = self
             .failure
             .retry_after()
             .map(|delay| (RETRY_AFTER, delay.as_millis().div_ceil(1000).to_string()));
-        let mut response = json_text(tool_core::result_json(&Err(self.failure)));
+        let mut response = json_text(body);
         *response.status_mut() = self.status;
         let headers = self.header.into_iter().chain(wait);
         response.headers_mut().extend(
             headers.filter_map(|(name, value)| Some((name, value.parse::<HeaderValue>().ok()?))),
         );
         response
+    }
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        let body = tool_core::result_json(&Err(self.failure.clone()));
+        self.worded_as(body)
     }
 }

@@ -2,64 +2,127 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 
-use axum::extract::{FromRequestParts, Request, State};
+use axum::body::Body;
+use axum::extract::{Request, State};
+use axum::http::HeaderMap;
 use axum::http::request::Parts;
-use bytes::Bytes;
-use tool_core::{Account, Failure, Listed, Policy};
+use tool_core::{AuditAction, Failure, Listed, Policy};
 
+use super::admission::Caller;
 use super::auth::Callers;
-use super::body::Bodies;
 use super::form::Form;
 use super::guard::Allowed;
-use super::limiter::Limiter;
-use super::reply::Refusal;
+use super::load::{self, Capacity, Limiter, Memory, Proxies, Received, Shares};
+use super::probes::Readiness;
+use super::reply::{Refusal, Reply};
 use crate::call::host::Host;
+use crate::call::identify::Identify;
+use crate::call::invocation::{Invocation, on_blocking_pool};
+use crate::call::share::Kind;
+
+/// What the application has chosen.
+pub(super) struct Settings {
+    pub(super) callers: Callers,
+    pub(super) identify: Option<Identify>,
+    pub(super) allowed: Allowed,
+    pub(super) proxies: Proxies,
+    pub(super) limiter: Limiter,
+    pub(super) capacity: Capacity,
+    pub(super) max_sessions: usize,
+    pub(super) read_timeout: Duration,
+    pub(super) shutdown_delay: Duration,
+    pub(super) policy: Option<Policy>,
+    pub(super) forms: HashMap<String, Form>,
+}
 
 pub(super) struct Site {
     pub(super) host: Arc<Host>,
-    pub(super) callers: Callers,
-    pub(super) allowed: Allowed,
-    pub(super) limiter: Limiter,
-    pub(super) bodies: Bodies,
-    pub(super) policy: Option<Policy>,
-    pub(super) forms: HashMap<String, Form>,
-    pub(super) max_sessions: usize,
+    pub(super) settings: Settings,
+    pub(super) shares: Shares,
+    pub(super) memory: Memory,
+    pub(super) readiness: Readiness,
+    /// Set when the server is stopping and begins nothing new.
+    pub(super) is_closed: AtomicBool,
 }
 
 pub(super) type Shared = State<Arc<Site>>;
 
 impl Site {
-    pub(super) fn refusal(&self, failure: Failure, caller: &Account, tool: &str) -> Refusal {
-        self.callers.refusal(failure, caller, self.host.registry.definition(tool))
+    pub(super) fn new(host: Host, mut settings: Settings) -> Self {
+        settings.callers.choose_first_scope(&host.registry);
+        Self {
+            shares: Shares::new(settings.capacity.sizes(host.places.count as usize)),
+            memory: Memory::new(settings.capacity.memory()),
+            readiness: Readiness::default(),
+            is_closed: AtomicBool::new(false),
+            host: Arc::new(host),
+            settings,
+        }
     }
 
-    pub(super) async fn described(&self, caller: &Account, tool: &str) -> Result<Listed, Refusal> {
-        let described = self.host.registry.describe(caller, tool).await;
-        described.map_err(|failure| self.refusal(failure, caller, tool))
+    pub(super) async fn described(&self, caller: &Caller, tool: &str) -> Result<Listed, Refusal> {
+        let registry = &self.host.registry;
+        let described = registry.describe(caller, tool).await;
+        described.map_err(|failure| {
+            self.settings.callers.refusal(failure, &caller.signed_in, registry.definition(tool))
+        })
     }
 
-    /// Counts a request against the rate limit, and reads its body as a tool's arguments.
+    pub(super) async fn read_json(
+        &self,
+        caller: &Caller,
+        headers: &HeaderMap,
+        body: Body,
+        limit: usize,
+    ) -> Result<Received, Refusal> {
+        load::read_json(
+            headers,
+            body,
+            limit,
+            self.settings.read_timeout,
+            &caller.share,
+            &self.memory,
+        )
+        .await
+    }
+
+    /// Reads a request's body as a tool's arguments.
     pub(super) async fn read_call(
         &self,
-        caller: &Account,
+        caller: &Caller,
+        tool: &str,
         request: Request,
-    ) -> Result<(Parts, Bytes), Refusal> {
+        action: AuditAction,
+    ) -> Result<(Parts, Invocation), Refusal> {
         let (request, body) = request.into_parts();
-        self.limiter.count(caller, &request).await?;
         let limit = self.host.registry.limits().argument_bytes;
-        let arguments = self.bodies.json(&request.headers, body, limit).await?;
-        Ok((request, arguments))
+        let Received { bytes, charge } =
+            self.read_json(caller, &request.headers, body, limit).await?;
+        let mut call = Invocation::new(
+            self.host.clone(),
+            caller.signed_in.account.clone(),
+            tool,
+            bytes,
+            action,
+        )?;
+        call.charge = Some(charge);
+        Ok((request, call))
     }
 }
 
-/// The account that a request is from.
-pub(super) struct Caller(pub(super) Account);
-
-impl FromRequestParts<Arc<Site>> for Caller {
-    type Rejection = Refusal;
-
-    async fn from_request_parts(request: &mut Parts, site: &Arc<Site>) -> Result<Self, Refusal> {
-        site.callers.of(request).await.map(Self)
-    }
+/// Work that grows with the number of tools. It runs off the executor, and few at a time for a caller.
+pub(super) async fn listing(
+    caller: &Caller,
+    work: impl Future<Output = Reply> + Send + 'static,
+) -> Reply {
+    let turn = caller.share.take(Kind::Listings, 1).await?;
+    caller.share.room_for_answer().await?;
+    let listed = on_blocking_pool(async move {
+        let _turn = turn;
+        work.await
+    });
+    listed.await.map_err(Failure::internal)?
 }

@@ -28,8 +28,9 @@ pub(super) async fn carry_out(
     answer: Option<Answer>,
     context: &Context,
     shape: Shape,
+    takes_stream: bool,
 ) -> Result<CallToolResponse, ErrorData> {
-    let mut conversation = McpCall { call, context, rising: Rising::default() };
+    let mut conversation = McpCall { call, context, takes_stream, rising: Rising::default() };
     let mut answers = Answers::default();
     if let Some(answer) = answer {
         match Box::pin(conversation.take_answer(answer)).await {
@@ -53,6 +54,8 @@ fn stale_state() -> ErrorData {
 struct McpCall<'a> {
     call: Invocation,
     context: &'a Context,
+    /// Whether anything can reach the client before the answer.
+    takes_stream: bool,
     rising: Rising,
 }
 
@@ -69,12 +72,13 @@ impl Conversation for McpCall<'_> {
         let context = self.context;
         let call = self.call.clone();
         let answers = answers.clone();
-        let running: BoxFuture<'_, _> = match context.meta.get_progress_token() {
-            Some(token) => {
-                Box::pin(self.report(Watched::start(call, |call| call.send(answers)), token))
-            }
-            None => Box::pin(call.send(answers)),
-        };
+        let running: BoxFuture<'_, _> =
+            match context.meta.get_progress_token().filter(|_| self.takes_stream) {
+                Some(token) => {
+                    Box::pin(self.report(Watched::start(call, |call| call.send(answers)), token))
+                }
+                None => Box::pin(call.send(answers)),
+            };
         tokio::select! {
             biased;
             result = running => result,
@@ -86,9 +90,10 @@ impl Conversation for McpCall<'_> {
         if self.call.token.is_some() {
             return Reply::Later(Later::StaleState);
         }
-        let elicitation = self.context.client_capabilities().and_then(|client| client.elicitation);
-        let has_forms =
-            elicitation.is_some_and(|modes| modes.form.is_some() || modes.url.is_none());
+        let has_forms = self
+            .context
+            .client_capabilities()
+            .is_some_and(|client| elicitation::has_forms(&client));
         match question {
             Question::Approval(approval) if has_forms => {
                 self.ask_approval(approval).await.unwrap_or_else(Reply::Failed)
@@ -128,13 +133,17 @@ impl McpCall<'_> {
         {
             return Ok(self.ask_now(form).await);
         }
-        let state =
-            ApprovalToken::issue(&self.call.host.registry, &self.call.account, approval).await?;
+        let state = self.call.issue_token(approval).await?;
         Ok(Reply::Later(Later::Repeat(Box::new(elicitation::input_required(form, state)))))
     }
 
     async fn ask_now(&self, form: ElicitRequest) -> Reply<Later> {
         const NO_ANSWER: Reply<Later> = Reply::Unanswered("no answer came");
+        if !self.takes_stream {
+            return Reply::Unanswered(
+                "this client does not accept `text/event-stream`, so it cannot be asked",
+            );
+        }
         let request = ServerRequest::ElicitRequest(form);
         let asked =
             self.context.peer.send_request_with_option(request, PeerRequestOptions::default());

@@ -1,10 +1,16 @@
 //! A question as MCP's form, and the client's answer to it.
 
-use rmcp::model::{CallToolRequestParams, ElicitRequest, InputRequest, InputRequiredResult};
+use rmcp::model::{
+    CallToolRequestParams, ClientCapabilities, ElicitRequest, InputRequest, InputRequiredResult,
+};
 use serde_json::{Value, json};
 use tool_core::{Approval, Failure};
 
 const KEY: &str = "confirm";
+
+pub(crate) fn has_forms(client: &ClientCapabilities) -> bool {
+    client.elicitation.as_ref().is_some_and(|modes| modes.form.is_some() || modes.url.is_none())
+}
 
 /// The form has a field because some clients accept an empty one unasked.
 pub(super) fn form(approval: &Approval) -> Result<ElicitRequest, Failure> {

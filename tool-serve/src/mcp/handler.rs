@@ -15,6 +15,7 @@ use tool_core::server::list_page;
 use tool_core::{Account, AuditAction, Failure};
 
 use super::arguments::Arguments;
+use super::client::OverHttp;
 use super::conversation;
 use super::elicitation::Answer;
 use super::results::{self, Shape};
@@ -86,6 +87,7 @@ impl Handler {
         )?;
         call.idempotency_key =
             context.meta.get(IDEMPOTENCY_KEY).and_then(|key| key.as_str()).map(str::to_owned);
+        call.charge = attached::<OverHttp>(context).map(|client| client.charge.clone());
         Ok(call)
     }
 }
@@ -102,7 +104,7 @@ fn has_audio(context: &Context) -> bool {
         .is_none_or(|client| client.protocol_version >= ProtocolVersion::V_2025_03_26)
 }
 
-pub(super) fn attached<T: Send + Sync + 'static>(context: &Context) -> Option<&T> {
+fn attached<T: Send + Sync + 'static>(context: &Context) -> Option<&T> {
     let own = context.extensions.get();
     #[cfg(feature = "http")]
     let own =
@@ -152,7 +154,11 @@ impl ServerHandler for Handler {
         Box::pin(async move {
             let shape = Shape { structure: structure(&context), has_audio: has_audio(&context) };
             match self.start(&tool, arguments?, &context) {
-                Ok(call) => conversation::carry_out(call, answer, &context, shape).await,
+                Ok(call) => {
+                    let takes_stream =
+                        attached::<OverHttp>(&context).is_none_or(|client| client.takes_stream);
+                    conversation::carry_out(call, answer, &context, shape, takes_stream).await
+                }
                 Err(failure) => results::response(Err(failure), shape),
             }
         })

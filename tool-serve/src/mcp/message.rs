@@ -7,30 +7,41 @@ use rmcp::model::{ClientJsonRpcMessage, JsonObject};
 use super::arguments::Arguments;
 use super::shortcuts::envelope::{Call, MAX_ENVELOPE_BYTES};
 
-pub(super) fn too_large(limit: usize) -> ErrorData {
-    ErrorData::invalid_request(
-        format!("the message is larger than the limit of {limit} bytes"),
-        None,
-    )
+pub(crate) enum Unreadable {
+    /// With the limit.
+    TooLarge(usize),
+    Malformed(ErrorData),
+}
+
+impl From<Unreadable> for ErrorData {
+    fn from(unreadable: Unreadable) -> Self {
+        match unreadable {
+            Unreadable::TooLarge(limit) => Self::invalid_request(
+                format!("the message is larger than the limit of {limit} bytes"),
+                None,
+            ),
+            Unreadable::Malformed(error) => error,
+        }
+    }
 }
 
 /// A call's arguments are not decoded, but travel beside it.
-pub(crate) fn decode(bytes: &Bytes) -> Result<ClientJsonRpcMessage, ErrorData> {
+pub(crate) fn decode(bytes: &Bytes) -> Result<ClientJsonRpcMessage, Unreadable> {
     let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     let call = Call::read(text);
     let arguments = call.as_ref().map_or(0..0, |call| call.arguments_in(bytes));
     if text.len() - arguments.len() > MAX_ENVELOPE_BYTES {
-        return Err(too_large(MAX_ENVELOPE_BYTES));
+        return Err(Unreadable::TooLarge(MAX_ENVELOPE_BYTES));
     }
     if let Some(message) = call.and_then(|call| call.into_message(bytes.slice(arguments))) {
         return Ok(message);
     }
     let mut message: ClientJsonRpcMessage = serde_json::from_slice(text).map_err(|error| {
-        if error.is_data() {
+        Unreadable::Malformed(if error.is_data() {
             ErrorData::invalid_request(format!("this is not a JSON-RPC message: {error}"), None)
         } else {
             ErrorData::parse_error(format!("this is not JSON: {error}"), None)
-        }
+        })
     })?;
     message.insert_extension(Arguments::Ambiguous);
     Ok(message)

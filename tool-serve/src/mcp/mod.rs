@@ -42,8 +42,9 @@
 //! ```
 
 pub(crate) mod arguments;
+pub(crate) mod client;
 mod conversation;
-mod elicitation;
+pub(crate) mod elicitation;
 mod handler;
 mod lines;
 pub(crate) mod message;

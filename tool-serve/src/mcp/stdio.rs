@@ -19,7 +19,7 @@ use tool_core::{BoxFuture, Limits};
 use super::arguments::Arguments;
 use super::handler::Handler;
 use super::lines::{Line, Outbox, Reader};
-use super::message::{decode, is_notification, too_large};
+use super::message::{Unreadable, decode, is_notification};
 use super::shortcuts::eager::Eager;
 use super::shortcuts::encode::{Structure, encode};
 use super::shortcuts::envelope::{MAX_ENVELOPE_BYTES, readable_id};
@@ -113,7 +113,9 @@ impl<R: AsyncRead + Send + Unpin, S: ServerHandler> Lines<R, S> {
             let (line, decoded) = match line {
                 Some(Line::Whole(line)) if line.trim_ascii().is_empty() => continue,
                 Some(Line::Whole(line)) => (line.clone(), self.decode(&line)),
-                Some(Line::TooLong(start)) => (start, Err(too_large(self.reader.limit))),
+                Some(Line::TooLong(start)) => {
+                    (start, Err(Unreadable::TooLarge(self.reader.limit).into()))
+                }
                 None => {
                     self.stop = None;
                     return None;

@@ -4,19 +4,23 @@ use std::path::PathBuf;
 use std::sync::{Arc, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use jsonwebtoken::jwk::{Jwk, PublicKeyUse};
 use jsonwebtoken::{DecodingKey, Header};
 use serde_json::Value;
 use tool_core::{Code, Failure};
+use ureq::Agent;
+use ureq::http::{Uri, header::LOCATION};
+use ureq::tls::{RootCerts, TlsConfig};
 
+use super::resource::is_loopback;
 use crate::files::read_text;
 
 /// A token with an unknown key has the keys read again, but no more often than this.
 const RETRY: Duration = Duration::from_secs(10);
-const REFRESH: Duration = Duration::from_secs(600);
+const REFRESH: Duration = Duration::from_mins(10);
 /// Keys that could not be read again for this long may have been revoked.
-const STALE: Duration = Duration::from_secs(3600);
+const STALE: Duration = Duration::from_hours(1);
 
 /// The keys of a [`Jwt`](super::Jwt): a JWKS document, one JWK, or a public key in PEM.
 pub struct JwtKeys {
@@ -44,20 +48,16 @@ impl JwtKeys {
         Self::new(move || read_text(&path))
     }
 
-    /// From an `https` URL, or `http` on loopback. The first fetch blocks.
+    /// From an `https` URL, or `http` on loopback. The server's certificate is checked against the
+    /// system's store. The first fetch blocks.
     pub fn url(url: &str) -> anyhow::Result<Self> {
-        let url: ureq::http::Uri = url.parse()?;
-        let is_local = matches!(url.host(), Some("127.0.0.1" | "localhost" | "[::1]"));
-        let config = ureq::Agent::config_builder().https_only(!is_local).max_redirects(0);
+        let url: Uri = url.parse()?;
+        let is_local = is_loopback(&url);
+        let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build();
+        let config = Agent::config_builder().tls_config(tls).https_only(!is_local).max_redirects(0);
         let config = if is_local { config.proxy(None) } else { config };
         let agent = config.timeout_global(Some(Duration::from_secs(5))).build().new_agent();
-        Self::new(move || {
-            let text = agent
-                .get(&url)
-                .call()
-                .and_then(|mut response| response.body_mut().read_to_string());
-            text.with_context(|| format!("cannot fetch {url}"))
-        })
+        Self::new(move || fetch(&agent, &url).with_context(|| format!("cannot fetch {url}")))
     }
 
     fn new(
@@ -111,6 +111,19 @@ impl JwtKeys {
             *last_attempt = Instant::now();
         });
     }
+}
+
+fn fetch(agent: &Agent, url: &Uri) -> anyhow::Result<String> {
+    let mut response = agent.get(url).call()?;
+    if response.status().is_redirection() {
+        let target = response.headers().get(LOCATION).and_then(|target| target.to_str().ok());
+        bail!(
+            "it redirects ({}) to {:?}, and keys are taken only from the URL that is given",
+            response.status().as_u16(),
+            target.unwrap_or("")
+        );
+    }
+    Ok(response.body_mut().read_to_string()?)
 }
 
 fn parse(text: &str) -> anyhow::Result<Vec<Key>> {

@@ -11,6 +11,8 @@ use tool_core::{Code, Failure, Listed, Operation};
 
 use super::{Frame, show};
 use crate::http::api::Filter;
+use crate::http::reply::Reply;
+use crate::http::site::listing;
 use crate::present::listing::summary;
 
 const PAGE_SIZE: usize = 200;
@@ -39,7 +41,11 @@ pub(super) async fn list(
     frame: Frame,
     Query(filter): Query<Filter>,
     Query(Paging { from }): Query<Paging>,
-) -> Response {
+) -> Reply {
+    listing(&frame.caller.clone(), async move { Ok(list_page(frame, filter, from).await) }).await
+}
+
+async fn list_page(frame: Frame, filter: Filter, from: usize) -> Response {
     let all = frame.site.host.registry.list_async(&frame.caller).await;
     let found = match filter.apply(all.clone()) {
         Ok(found) => found,
@@ -70,8 +76,12 @@ struct Access<'a> {
     table: AccessTable,
 }
 
-pub(super) async fn access(frame: Frame) -> Response {
-    match frame.site.policy.as_ref().filter(|_| frame.shows_roles()) {
+pub(super) async fn access(frame: Frame) -> Reply {
+    listing(&frame.caller.clone(), async move { Ok(access_page(frame)) }).await
+}
+
+fn access_page(frame: Frame) -> Response {
+    match frame.site.settings.policy.as_ref().filter(|_| frame.shows_roles()) {
         Some(policy) => show(&Access {
             frame: &frame,
             table: AccessTable::new(&frame.site.host.registry, policy),

@@ -13,8 +13,9 @@ use axum::http::header::{CONTENT_SECURITY_POLICY, HOST, REFERRER_POLICY};
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
-use tool_core::{Account, Definition};
+use tool_core::Definition;
 
+use super::admission::Caller;
 use super::reply::{Refusal, typed};
 use super::site::Site;
 
@@ -33,12 +34,15 @@ const ASSETS: [(&str, &str, &str); 8] = [
     ("page.js", SCRIPT, include_str!("../../../assets/page.js")),
 ];
 
-pub(super) fn routes() -> Router<Arc<Site>> {
-    let pages = Router::new()
+pub(super) fn pages() -> Router<Arc<Site>> {
+    Router::new()
         .route("/", get(catalog::list))
         .route("/explorer/access", get(catalog::access))
-        .route("/explorer/tools/{id}", get(tool::page));
-    ASSETS.into_iter().fold(pages, |router, (name, kind, text)| {
+        .route("/explorer/tools/{id}", get(tool::page))
+}
+
+pub(super) fn assets() -> Router<Arc<Site>> {
+    ASSETS.into_iter().fold(Router::new(), |router, (name, kind, text)| {
         router.route(&format!("/explorer/assets/{name}"), get(async move || typed(kind, text)))
     })
 }
@@ -46,7 +50,7 @@ pub(super) fn routes() -> Router<Arc<Site>> {
 /// What surrounds every page.
 struct Frame {
     site: Arc<Site>,
-    caller: Account,
+    caller: Caller,
     /// Where the router is mounted.
     base: String,
     /// The scheme and host that the browser used.
@@ -57,6 +61,7 @@ impl FromRequestParts<Arc<Site>> for Frame {
     type Rejection = Refusal;
 
     async fn from_request_parts(request: &mut Parts, site: &Arc<Site>) -> Result<Self, Refusal> {
+        let caller = Caller::from_request_parts(request, site).await?;
         let own = request.uri.path().trim_end_matches('/');
         let whole = request
             .extensions
@@ -66,7 +71,7 @@ impl FromRequestParts<Arc<Site>> for Frame {
         let scheme = if header("x-forwarded-proto") == Some("https") { "https" } else { "http" };
         Ok(Self {
             site: site.clone(),
-            caller: site.callers.of(request).await?,
+            caller,
             base: whole.strip_suffix(own).unwrap_or("").to_owned(),
             origin: format!("{scheme}://{}", header(HOST.as_str()).unwrap_or("localhost")),
         })
@@ -79,7 +84,7 @@ impl Frame {
     }
 
     fn shows_roles(&self) -> bool {
-        self.caller.is_administrator() && self.site.policy.is_some()
+        self.caller.is_administrator() && self.site.settings.policy.is_some()
     }
 
     /// `None` leaves the operation's icon.

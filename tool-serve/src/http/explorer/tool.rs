@@ -28,7 +28,7 @@ struct Page<'a> {
 impl Page<'_> {
     /// A form that nobody has provided leaves the generated one.
     fn own_form(&self, purpose: &str) -> Option<&'static str> {
-        Some(self.frame.site.forms.get(self.tool.forms.get(purpose)?)?.0)
+        Some(self.frame.site.settings.forms.get(self.tool.forms.get(purpose)?)?.0)
     }
 }
 
@@ -86,7 +86,7 @@ fn commands(frame: &Frame, tool: &Definition) -> [(&'static str, String); 2] {
     let arguments = quote(&sample(&tool.input_schema).to_string());
     let url = quote(&format!("{}{}/tools/{}", frame.origin, frame.base, tool.id));
     let is_signed_in = !frame.caller.is_anonymous();
-    let token = if is_signed_in && frame.site.callers.has_authenticator() {
+    let token = if is_signed_in && frame.site.settings.callers.has_authenticator() {
         " -H \"Authorization: Bearer $TOKEN\""
     } else {
         ""

@@ -1,122 +1,121 @@
-//! Request bodies, limited while they are read.
+//! Request bodies, limited while they are read and counted while they are worked on.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use axum::body::{Body, HttpBody};
 use axum::http::header::CONTENT_TYPE;
 use axum::http::{HeaderMap, StatusCode};
 use bytes::Bytes;
 use futures_util::StreamExt;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use std::time::Duration;
 use tool_core::{Code, Failure};
 
-use super::reply::Refusal;
-use crate::call::host::busy;
+use super::memory::{Memory, charged};
+use crate::call::share::{Charge, Kind, Share};
+use crate::http::reply::Refusal;
 
-/// All large bodies together, while they are read and while their calls run.
-const BUDGET_BYTES: usize = 256 << 20;
-const SMALL_BYTES: usize = 64 << 10;
+/// Up to these sizes, the limits on requests and calls are enough to bound the memory.
+const SMALL_UPLOAD: usize = 64 << 10;
+const SMALL_ARGUMENTS: usize = 4 << 10;
+/// About 128 KiB of text, or 4,000 values.
+const HEAVY: usize = 512 << 10;
 
-pub(super) struct Bodies {
-    pub(super) timeout: Duration,
-    budget: Arc<Semaphore>,
+/// A body that counts against its sender's share for as long as its bytes live.
+pub(in crate::http) struct Received {
+    pub(in crate::http) bytes: Bytes,
+    pub(in crate::http) charge: Charge,
 }
 
-impl Default for Bodies {
-    fn default() -> Self {
-        Self { timeout: Duration::from_secs(30), budget: Arc::new(Semaphore::new(BUDGET_BYTES)) }
+/// A JSON body, or none.
+pub(in crate::http) async fn read_json(
+    headers: &HeaderMap,
+    body: Body,
+    limit: usize,
+    timeout: Duration,
+    share: &Arc<Share>,
+    memory: &Memory,
+) -> Result<Received, Refusal> {
+    let content_type =
+        headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or("");
+    let is_json = content_type
+        .split(';')
+        .next()
+        .is_some_and(|kind| kind.trim().eq_ignore_ascii_case("application/json"));
+    if !is_json && body.size_hint().exact() != Some(0) {
+        return Err(Refusal::bad_request(
+            StatusCode::UNSUPPORTED_MEDIA_TYPE,
+            "send `Content-Type: application/json`",
+        ));
     }
-}
-
-/// Bytes that count against the budget for as long as they live.
-struct Counted {
-    bytes: Vec<u8>,
-    permits: Vec<OwnedSemaphorePermit>,
-    paid: usize,
-}
-
-impl AsRef<[u8]> for Counted {
-    fn as_ref(&self) -> &[u8] {
-        &self.bytes
+    let late =
+        |_| Refusal::bad_request(StatusCode::REQUEST_TIMEOUT, "the body did not arrive in time");
+    let mut charges = Vec::new();
+    let mut bytes = tokio::time::timeout(timeout, read(body, limit, share, memory, &mut charges))
+        .await
+        .map_err(late)??;
+    // A file that `curl` sends as it was saved may begin with a byte-order mark.
+    if encoding_rs::Encoding::for_bom(&bytes).is_some()
+        && let Ok(text) = crate::files::decode(&*bytes, limit)
+    {
+        bytes = text.into();
     }
+    let mut charge = Charge { share: share.clone(), is_heavy: false };
+    if bytes.len() > SMALL_ARGUMENTS {
+        let weight = weight(&bytes);
+        charge.is_heavy = weight > HEAVY;
+        let lease = share.take(Kind::ArgumentBytes, weight).await?;
+        bytes = charged(bytes, (lease, memory.take(weight)?));
+    }
+    Ok(Received { bytes, charge })
 }
 
-impl Bodies {
-    /// A JSON body, or none.
-    pub(super) async fn json(
-        &self,
-        headers: &HeaderMap,
-        body: Body,
-        limit: usize,
-    ) -> Result<Bytes, Refusal> {
-        let content_type =
-            headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or("");
-        let is_json = content_type
-            .split(';')
-            .next()
-            .is_some_and(|kind| kind.trim().eq_ignore_ascii_case("application/json"));
-        if !is_json && body.size_hint().exact() != Some(0) {
-            return Err(Refusal::bad_request(
-                StatusCode::UNSUPPORTED_MEDIA_TYPE,
-                "send `Content-Type: application/json`",
-            ));
+/// `charges` gets what the upload costs, which is owed until the arguments are counted instead.
+async fn read(
+    body: Body,
+    limit: usize,
+    share: &Arc<Share>,
+    memory: &Memory,
+    charges: &mut Vec<Box<dyn Send>>,
+) -> Result<Bytes, Refusal> {
+    let too_large = || {
+        Failure::new(Code::TooLarge, format!("the body is larger than the limit of {limit} bytes"))
+    };
+    let hint = body.size_hint();
+    let expected =
+        usize::try_from(hint.lower()).ok().filter(|size| *size <= limit).ok_or_else(too_large)?;
+    let mut chunks = body.into_data_stream();
+    let mut bytes = Vec::new();
+    let mut paid = SMALL_UPLOAD;
+    while let Some(chunk) = chunks.next().await {
+        let chunk = chunk
+            .map_err(|_| Refusal::bad_request(StatusCode::BAD_REQUEST, "the body was cut short"))?;
+        if hint.exact() == Some(chunk.len() as u64) && chunk.len() <= SMALL_UPLOAD {
+            return Ok(chunk);
         }
-        let late = |_| {
-            Refusal::bad_request(StatusCode::REQUEST_TIMEOUT, "the body did not arrive in time")
-        };
-        tokio::time::timeout(self.timeout, self.read(body, limit)).await.map_err(late)?
-    }
-
-    async fn read(&self, body: Body, limit: usize) -> Result<Bytes, Refusal> {
-        let too_large = || {
-            Failure::new(
-                Code::TooLarge,
-                format!("the body is larger than the limit of {limit} bytes"),
-            )
-        };
-        let hint = body.size_hint();
-        let expected = usize::try_from(hint.lower())
-            .ok()
-            .filter(|size| *size <= limit)
-            .ok_or_else(too_large)?;
-        let mut chunks = body.into_data_stream();
-        let mut read = Counted { bytes: Vec::new(), permits: Vec::new(), paid: 0 };
-        while let Some(chunk) = chunks.next().await {
-            let chunk = chunk.map_err(|_| {
-                Refusal::bad_request(StatusCode::BAD_REQUEST, "the body was cut short")
-            })?;
-            let size = read.bytes.len() + chunk.len();
-            if size > limit {
-                return Err(too_large().into());
-            }
-            if chunk.len() <= SMALL_BYTES
-                && hint.exact() == Some(chunk.len() as u64)
-                && !is_marked(&chunk)
-            {
-                return Ok(chunk);
-            }
-            // Only what has arrived is charged, so a claimed length takes nothing from others.
-            let due = size.saturating_sub(SMALL_BYTES).min(BUDGET_BYTES) - read.paid;
-            if due > 0 {
-                read.permits.push(
-                    self.budget.clone().try_acquire_many_owned(due as u32).map_err(|_| busy())?,
-                );
-                read.paid += due;
-            }
-            read.bytes.reserve(expected.saturating_sub(read.bytes.len()));
-            read.bytes.extend_from_slice(&chunk);
+        let size = bytes.len() + chunk.len();
+        if size > limit {
+            return Err(too_large().into());
         }
-        if is_marked(&read.bytes)
-            && let Ok(text) = crate::files::decode(&*read.bytes, limit)
-        {
-            read.bytes = text.into();
+        if size > paid {
+            // The sender's own share is taken whole, or its uploads could wait for each other. Of
+            // the total, only what has arrived is taken, so a claimed length costs others nothing.
+            if charges.is_empty() {
+                let most = if hint.exact().is_some() { expected } else { limit };
+                charges.push(Box::new(share.take(Kind::UploadBytes, most).await?));
+                bytes.reserve(expected.saturating_sub(bytes.len()));
+            }
+            let due = (size - paid).max(SMALL_UPLOAD);
+            charges.push(Box::new(memory.take(due)?));
+            paid += due;
         }
-        Ok(Bytes::from_owner(read))
+        bytes.extend_from_slice(&chunk);
     }
+    Ok(bytes.into())
 }
 
-/// A file that `curl` sends as it was saved may begin with a byte-order mark.
-fn is_marked(bytes: &[u8]) -> bool {
-    encoding_rs::Encoding::for_bom(bytes).is_some()
+/// A high guess at the memory that working on this JSON takes. Text is copied a few times, but two
+/// bytes such as `0,` can become a whole `serde_json::Value`.
+fn weight(json: &[u8]) -> usize {
+    let values: usize = b",:[{".iter().map(|mark| memchr::memchr_iter(*mark, json).count()).sum();
+    json.len().saturating_mul(4).saturating_add(values.saturating_mul(128))
 }

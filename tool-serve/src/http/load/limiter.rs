@@ -1,69 +1,70 @@
 //! The rate limit.
 
-use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 use std::num::NonZeroU32;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use axum::extract::ConnectInfo;
-use axum::http::request::Parts;
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
-use tool_core::{Account, Code, Failure};
+use tool_core::{Code, Failure};
 
-const CALLS_BETWEEN_SWEEPS: usize = 1 << 14;
+use super::CallerId;
+
+const REQUESTS_BETWEEN_SWEEPS: usize = 1 << 14;
 
 #[derive(Default)]
-pub(super) struct Limiter {
-    local: Option<(NonZeroU32, DefaultKeyedRateLimiter<Key>)>,
-    calls: AtomicUsize,
+pub(in crate::http) struct Limiter {
+    local: Option<(NonZeroU32, DefaultKeyedRateLimiter<CallerId>)>,
+    requests: AtomicUsize,
     #[cfg(feature = "redis")]
-    pub(super) redis: Option<super::Redis>,
+    pub(in crate::http) redis: Option<crate::http::Redis>,
+}
+
+/// Where a request is counted, if there are replicas.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::http) enum Counted {
+    /// One that only reads definitions, and so should work while Redis is down.
+    Here,
+    AcrossReplicas,
 }
 
 impl Limiter {
-    pub(super) fn new(calls_per_second: u32) -> Self {
+    pub(in crate::http) fn new(per_second: u32) -> Self {
         let mut limiter = Self::default();
-        limiter.set_rate(calls_per_second);
+        limiter.set_rate(per_second);
         limiter
     }
 
-    pub(super) fn set_rate(&mut self, calls_per_second: u32) {
-        self.local = NonZeroU32::new(calls_per_second)
+    pub(in crate::http) fn set_rate(&mut self, per_second: u32) {
+        self.local = NonZeroU32::new(per_second)
             .map(|rate| (rate, RateLimiter::keyed(Quota::per_second(rate))));
     }
 
-    pub(super) async fn count(&self, caller: &Account, request: &Parts) -> Result<(), Failure> {
+    pub(in crate::http) async fn count(
+        &self,
+        caller: &CallerId,
+        counted: Counted,
+    ) -> Result<(), Failure> {
         let Some((rate, local)) = &self.local else { return Ok(()) };
-        let key = key(caller, request);
-        let verdict = |is_within: bool| {
-            let message = || format!("more than {rate} calls a second; try again shortly");
-            is_within.then_some(()).ok_or_else(|| {
-                Failure::new(Code::RetryLater, message()).with_retry_after(Duration::from_secs(1))
-            })
+        let too_many = || {
+            Failure::new(
+                Code::RetryLater,
+                format!("more than {rate} requests a second; try again shortly"),
+            )
+            .with_retry_after(Duration::from_secs(1))
         };
-        #[cfg(feature = "redis")]
-        if let Some(redis) = &self.redis {
-            return verdict(
-                Box::pin(redis.count_call(&format!("{}@{:?}", key.0, key.1))).await? <= rate.get(),
-            );
-        }
-        if self.calls.fetch_add(1, Ordering::Relaxed).is_multiple_of(CALLS_BETWEEN_SWEEPS) {
+        if self.requests.fetch_add(1, Ordering::Relaxed).is_multiple_of(REQUESTS_BETWEEN_SWEEPS) {
             local.retain_recent();
         }
-        verdict(local.check_key(&key).is_ok())
+        // First, so that a flood never reaches Redis.
+        local.check_key(caller).map_err(|_| too_many())?;
+        if counted == Counted::AcrossReplicas {
+            #[cfg(feature = "redis")]
+            if let Some(redis) = &self.redis
+                && Box::pin(redis.count_call(&caller.to_string())).await? > rate.get()
+            {
+                return Err(too_many());
+            }
+        }
+        Ok(())
     }
-}
-
-/// An owner, and an anonymous one's address.
-type Key = (String, Option<IpAddr>);
-
-fn key(caller: &Account, request: &Parts) -> Key {
-    let peer =
-        request.extensions.get::<ConnectInfo<SocketAddr>>().filter(|_| caller.is_anonymous());
-    let address = peer.map(|peer| match peer.ip().to_canonical() {
-        // One customer has a whole /64.
-        IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
-        address => address,
-    });
-    (tool_core::server::key_or_shared(caller), address)
 }

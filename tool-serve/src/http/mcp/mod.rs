@@ -1,169 +1,296 @@
-//! `/mcp`: what a request passes before rmcp's service has it.
+//! `/mcp`: who may send a message, and which way it takes.
+//!
+//! | Message | Goes to |
+//! |---|---|
+//! | One of 2026-07-28, which has no sessions | `stateless` |
+//! | `initialize` | `stateless`, and then a session is stored for it |
+//! | Any other of an earlier version | Its session, in `sessions` and `live` |
 
+mod live;
+mod respond;
 mod sessions;
+mod stateless;
+mod streams;
 
 use std::sync::Arc;
 
+use axum::Router;
 use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::http::header::ALLOW;
 use axum::http::request::Parts;
 use axum::http::{Method, StatusCode};
-use axum::response::IntoResponse;
-use axum::routing::{MethodRouter, any};
+use axum::response::{IntoResponse, Response};
+use axum::routing::any;
 use bytes::Bytes;
-use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
-use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
-use tool_core::server::{key_or_shared, store};
+use rmcp::model::{
+    ClientJsonRpcMessage, ClientRequest, GetExtensions, GetMeta, JsonRpcMessage, JsonRpcRequest,
+    ProtocolVersion,
+};
+use tool_core::server::{Target, store};
 use tool_core::{Account, Code, Failure};
 
-use self::sessions::{OWNER, Sessions};
-use super::reply::{Reply, typed};
-use super::site::{Caller, Shared, Site};
+pub(super) use self::respond::refuse;
+use self::sessions::{Record, Sessions};
+use self::stateless::Stateless;
+use super::accept::Accepted;
+use super::admission::Caller;
+use super::load::{Counted, Effect, Received};
+use super::reply::{Refusal, Reply};
+use super::site::{Shared, Site};
+use crate::call::share::Kind;
+use crate::mcp::Handler;
 use crate::mcp::arguments::Arguments;
-use crate::mcp::shortcuts::direct::{Direct, is_mirrored};
-use crate::mcp::shortcuts::envelope::{Call, MAX_ENVELOPE_BYTES};
-use crate::mcp::{Handler, mirrors_headers};
+use crate::mcp::client::OverHttp;
+use crate::mcp::message::decode;
+use crate::mcp::shortcuts::envelope::{MAX_ENVELOPE_BYTES, readable_id};
 
+pub(super) const PATHS: [&str; 2] = ["/mcp", "/mcp/"];
 const SESSION: &str = "mcp-session-id";
+const VERSION: &str = "mcp-protocol-version";
+const LAST_EVENT: &str = "last-event-id";
 
 struct Endpoint {
-    direct: Direct,
-    service: StreamableHttpService<Handler, LocalSessionManager>,
-    sessions: Arc<Sessions>,
+    stateless: Stateless,
+    sessions: Sessions,
 }
 
-pub(super) fn route(site: &Site) -> MethodRouter<Arc<Site>> {
-    let sessions = Arc::new(Sessions::new(store(&site.host.registry).clone(), site.max_sessions));
-    // The guard has checked the host, and the body is limited as it is read.
-    let config = StreamableHttpServerConfig::default()
-        .disable_allowed_hosts()
-        .with_max_request_body_bytes(usize::MAX);
-    let mut config = config.with_json_response(true);
-    config.session_store = Some(sessions.clone());
+/// A POST that has been read, from a caller who has been admitted.
+struct Posted<'a> {
+    site: &'a Site,
+    caller: &'a Caller,
+    request: Parts,
+    accepted: Accepted,
+    text: Bytes,
+}
+
+pub(super) fn routes(site: &Site) -> Router<Arc<Site>> {
     let handler = Handler::new(Arc::unwrap_or_clone(site.host.clone()), Account::anonymous());
-    let direct = Direct::new(handler.clone());
-    let service =
-        StreamableHttpService::new(move || Ok(handler.clone()), sessions.live.clone(), config);
-    let endpoint = Arc::new(Endpoint { direct, service, sessions });
-    any(async move |State(site): Shared, Caller(caller): Caller, request: Request| {
-        endpoint.handle(&site, caller, request).await
-    })
+    let endpoint = Arc::new(Endpoint {
+        stateless: Stateless::new(handler.clone()),
+        sessions: Sessions::new(
+            handler,
+            store(&site.host.registry).clone(),
+            site.settings.max_sessions,
+        ),
+    });
+    let route = any(async move |State(site): Shared, request: Request| {
+        let mut text = Bytes::new();
+        let reply = endpoint.handle(&site, request, &mut text).await;
+        reply.unwrap_or_else(|refusal| refuse(refusal, readable_id(&text)))
+    });
+    PATHS.into_iter().fold(Router::new(), |router, path| router.route(path, route.clone()))
 }
 
 impl Endpoint {
-    async fn handle(&self, site: &Site, caller: Account, request: Request) -> Reply {
+    /// `text` gets the message once it has been read, so that a refusal can name its id.
+    async fn handle(&self, site: &Site, request: Request, text: &mut Bytes) -> Reply {
         let (request, body) = request.into_parts();
-        if caller.is_anonymous() && site.callers.resource.is_some() {
-            return Err(site.callers.refusal(
-                Failure::new(Code::Denied, "sign in first"),
-                &caller,
-                None,
-            ));
-        }
-        // We send nothing unasked, so a stream is opened only to resume an answer.
-        if request.method == Method::GET && !request.headers.contains_key("last-event-id") {
-            return Ok((StatusCode::METHOD_NOT_ALLOWED, [(ALLOW, "POST, DELETE")]).into_response());
-        }
-        let limit = site.host.registry.limits().argument_bytes.saturating_add(MAX_ENVELOPE_BYTES);
-        let mut message = site.bodies.json(&request.headers, body, limit).await?;
-        let call = Call::read(&message);
-        let span = call.as_ref().map_or(0..0, |call| call.arguments_in(&message));
-        if message.len() - span.len() > MAX_ENVELOPE_BYTES {
-            let limit = format!(
-                "the message, apart from a call's arguments, is larger than the limit of {MAX_ENVELOPE_BYTES} bytes"
-            );
-            return Err(Failure::new(Code::TooLarge, limit).into());
-        }
-        let lifted = if call.is_some() {
-            Arguments::Lifted(message.slice(span.clone()))
+        let mut caller = Caller::sign_in(site, &request).await?;
+        let response = if request.method == Method::POST {
+            self.post(site, &mut caller, request, body, text).await?
         } else {
-            Arguments::Ambiguous
+            caller.count_request(site, Counted::Here).await?;
+            caller.identify(site, &request).await?;
+            demand_token(site, &caller, None)?;
+            Box::pin(self.resume_or_delete(&caller, &request)).await?
         };
-        if let Some(call) = call {
-            site.limiter.count(&caller, &request).await?;
-            let tool = site.host.registry.definition(call.tool());
-            // rmcp holds `Mcp-Param-*` headers against the arguments, so it must see those that have any.
-            let keeps_arguments = tool.is_some_and(|tool| mirrors_headers(&tool.input_schema));
-            // A denied caller gets no word of those, and a client asks for more scopes only on a status.
-            if keeps_arguments || site.callers.missing_scopes(&caller, tool).is_some() {
-                let screened = Box::pin(site.host.screen(&caller, call.tool())).await;
-                screened.map_err(|failure| site.refusal(failure, &caller, call.tool()))?;
-            }
-            let is_plain = tool.is_some()
-                && !keeps_arguments
-                && request.method == Method::POST
-                && is_mirrored(&call, &request.headers);
-            let accepted = is_plain
-                .then(|| self.direct.accept(call, message.slice(span.clone()), &caller))
-                .flatten();
-            if let Some(answer) =
-                accepted.map(|(call, context)| Box::pin(self.direct.answer(call, context)))
-            {
-                return Ok(typed("application/json", answer.await?));
-            }
-            if !(keeps_arguments || span.is_empty()) {
-                message = [&message[..span.start], b"{}", &message[span.end..]].concat().into();
-            }
-        }
-        Box::pin(
-            OWNER.scope(
-                key_or_shared(&caller),
-                self.pass_on(site, caller, request, message, lifted),
-            ),
-        )
-        .await
+        caller.deliver(site, response).await
     }
 
-    /// Checks the session, and hands rmcp the message with the caller and the arguments beside it.
-    async fn pass_on(
+    async fn resume_or_delete(&self, caller: &Caller, request: &Parts) -> Reply {
+        match (&request.method, header(request, LAST_EVENT)) {
+            _ if says_it_is_modern(request) => {}
+            // We send nothing unasked, so a stream is opened only to resume an answer.
+            (&Method::GET, Some(last_event)) => {
+                return self.sessions.resume(caller, session_id(request)?, last_event).await;
+            }
+            (&Method::DELETE, _) => {
+                self.sessions.delete(caller, session_id(request)?).await?;
+                return Ok(StatusCode::NO_CONTENT.into_response());
+            }
+            _ => {}
+        }
+        Ok((StatusCode::METHOD_NOT_ALLOWED, [(ALLOW, "POST, DELETE")]).into_response())
+    }
+
+    async fn post(
         &self,
         site: &Site,
-        caller: Account,
-        mut request: Parts,
-        message: Bytes,
-        lifted: Arguments,
+        caller: &mut Caller,
+        request: Parts,
+        body: Body,
+        text: &mut Bytes,
     ) -> Reply {
-        let is_modern = request
-            .headers
-            .get("mcp-protocol-version")
-            .is_some_and(|version| version >= "2026-07-28");
-        match request.headers.get(SESSION).filter(|_| !is_modern) {
-            Some(id) => {
-                let unknown = || {
-                    Failure::new(Code::NotFound, "there is no such session; initialize a new one")
-                };
-                let in_use =
-                    self.sessions.enter(id.to_str().unwrap_or("")).await?.ok_or_else(unknown)?;
-                request.extensions.insert(in_use);
+        let limit = site.host.registry.limits().argument_bytes.saturating_add(MAX_ENVELOPE_BYTES);
+        // Whatever else is wrong with its request, a client without a token must learn to get one.
+        let token_first = |refusal| demand_token(site, caller, None).err().unwrap_or(refusal);
+        let Received { bytes, charge } =
+            site.read_json(caller, &request.headers, body, limit).await.map_err(token_first)?;
+        *text = bytes;
+        let mut message = match decode(text) {
+            Ok(message) => message,
+            Err(unreadable) => {
+                demand_token(site, caller, None)?;
+                caller.count_request(site, Counted::Here).await?;
+                return respond::unreadable(unreadable, text);
             }
-            None => {
-                // A session that has not been checked must not reach rmcp.
-                request.headers.remove(SESSION);
-                if matches!(lifted, Arguments::Ambiguous) && may_initialize(&message) {
-                    site.limiter.count(&caller, &request).await?;
-                    self.sessions.make_room().await?;
-                }
+        };
+        // A cancellation or an answer ends work, so it passes the rate limit and a shutdown.
+        if let JsonRpcMessage::Request(JsonRpcRequest { request, .. }) = &message {
+            let is_shared = matches!(
+                request,
+                ClientRequest::CallToolRequest(_) | ClientRequest::InitializeRequest(_)
+            );
+            caller
+                .count_request(
+                    site,
+                    if is_shared { Counted::AcrossReplicas } else { Counted::Here },
+                )
+                .await?;
+        }
+        caller.identify(site, &request).await?;
+        let effect = check_scopes(site, caller, &message).await?;
+
+        let accepted = Accepted::of(&request.headers);
+        if !accepted.takes_json() && !accepted.takes_stream() {
+            return Err(Refusal::bad_request(
+                StatusCode::NOT_ACCEPTABLE,
+                "accept `application/json`, `text/event-stream` or both",
+            ));
+        }
+        message.insert_extension(caller.signed_in.account.clone());
+        message.insert_extension(OverHttp {
+            charge,
+            takes_stream: accepted.takes_stream(),
+            _message: text.clone(),
+        });
+        let posted = Posted { site, caller, request, accepted, text: text.clone() };
+        let mut response = self.pass_on(posted, message).await?;
+        effect.note_in(&mut response);
+        Ok(response)
+    }
+
+    async fn pass_on(&self, posted: Posted<'_>, message: ClientJsonRpcMessage) -> Reply {
+        let request = match &message {
+            JsonRpcMessage::Request(request) => Some(&request.request),
+            _ => None,
+        };
+        if let Some(ClientRequest::InitializeRequest(hello)) = request {
+            let record = Record::of(&hello.params);
+            return Box::pin(self.initialize(posted, message, record)).await;
+        }
+        let _turn = match request {
+            Some(ClientRequest::ListToolsRequest(_)) => {
+                Some(posted.caller.share.take(Kind::Listings, 1).await?)
             }
+            _ => None,
+        };
+        if is_stateless(&posted.request, request) {
+            self.stateless.answer(posted, message).await
+        } else {
+            Box::pin(self.sessions.pass_on(posted, message)).await
         }
-        request.extensions.insert(caller);
-        request.extensions.insert(lifted);
-        let is_delete = request.method == Method::DELETE;
-        let mut response =
-            self.service.handle(Request::from_parts(request, Body::from(message))).await;
-        if let Some(id) = response.headers().get(SESSION).and_then(|id| id.to_str().ok()) {
-            self.sessions.note_use(id);
-        }
-        // The official Python client takes rmcp's 202 for a failure.
-        if is_delete && response.status().is_success() {
-            *response.status_mut() = StatusCode::NO_CONTENT;
-        }
-        Ok(response.map(Body::new))
+    }
+
+    /// The session is stored before its id is given.
+    async fn initialize(
+        &self,
+        posted: Posted<'_>,
+        message: ClientJsonRpcMessage,
+        record: Record,
+    ) -> Reply {
+        let Posted { caller, accepted, .. } = posted;
+        let (head, body) = self.stateless.through_rmcp(posted, message).await.into_parts();
+        let answer = axum::body::to_bytes(body, usize::MAX).await.map_err(Failure::internal)?;
+        let Some(record) = record.settled_by(&answer) else {
+            return Ok(Response::from_parts(head, answer.into()));
+        };
+        let id = self.sessions.open(caller, &record).await?;
+        Ok(([(SESSION, id)], respond::answer(answer, accepted)).into_response())
     }
 }
 
-/// rmcp opens a session for every `initialize`, whichever version it names.
-fn may_initialize(message: &[u8]) -> bool {
-    serde_json::from_slice::<serde_json::Value>(message)
-        .is_ok_and(|message| message["method"] == "initialize")
+/// Where tokens come from an issuer, a 401 is what starts a client's sign-in.
+fn demand_token(site: &Site, caller: &Caller, target: Option<&Target>) -> Result<(), Refusal> {
+    let callers = &site.settings.callers;
+    if caller.is_anonymous() && callers.takes_oauth_tokens() {
+        let failure = Failure::new(Code::Denied, "sign in first");
+        return Err(callers.refusal(failure, &caller.signed_in, target.map(Target::definition)));
+    }
+    Ok(())
+}
+
+/// A denial is otherwise a result for the model to read. But a client asks for more scopes only on
+/// a status, so that one is found out before the call.
+async fn check_scopes(
+    site: &Site,
+    caller: &Caller,
+    message: &ClientJsonRpcMessage,
+) -> Result<Effect, Refusal> {
+    let Some((tool, arguments)) = call_in(message) else {
+        demand_token(site, caller, None)?;
+        return Ok(Effect::None);
+    };
+    let Site { host, settings, .. } = site;
+    // Behind a searchable view, it takes the arguments to tell which tool is meant.
+    let peek = || Target::peek(host.registry.request(caller, tool, &**arguments).exact(host.exact));
+    let target = settings.callers.has_scopes(&caller.signed_in).then(peek).flatten();
+    demand_token(site, caller, target.as_ref())?;
+    if let Some(target) = target
+        && settings.callers.helpful_scopes(&caller.signed_in, target.definition()).is_some()
+    {
+        let screened = Box::pin(tool_core::server::screen(target.request(caller, arguments))).await;
+        screened.map_err(|failure| {
+            settings.callers.refusal(failure, &caller.signed_in, Some(target.definition()))
+        })?;
+    }
+    Ok(host.registry.definition(tool).map_or(Effect::None, Effect::of))
+}
+
+/// The tool and the arguments, if the message is a call that has one reading.
+fn call_in(message: &ClientJsonRpcMessage) -> Option<(&str, &Bytes)> {
+    let JsonRpcMessage::Request(JsonRpcRequest { request, .. }) = message else { return None };
+    match (request, request.extensions().get()) {
+        (ClientRequest::CallToolRequest(call), Some(Arguments::Lifted(arguments))) => {
+            Some((&call.params.name, arguments))
+        }
+        _ => None,
+    }
+}
+
+fn header<'r>(request: &'r Parts, name: &str) -> Option<&'r str> {
+    request.headers.get(name).map(|value| value.to_str().unwrap_or(""))
+}
+
+fn says_it_is_modern(request: &Parts) -> bool {
+    header(request, VERSION)
+        .is_some_and(|version| version >= ProtocolVersion::V_2026_07_28.as_str())
+}
+
+/// Where headers and `_meta` disagree, it is rmcp that says so.
+fn is_stateless(head: &Parts, request: Option<&ClientRequest>) -> bool {
+    let has_session = head.headers.contains_key(SESSION);
+    says_it_is_modern(head)
+        || request.is_some_and(|request| match request.get_meta().protocol_version() {
+            Some(version) => !has_session || version >= ProtocolVersion::V_2026_07_28,
+            None => matches!(request, ClientRequest::DiscoverRequest(_)) && !has_session,
+        })
+}
+
+fn session_id(request: &Parts) -> Result<&str, Refusal> {
+    let refuse = |message: String| Refusal::bad_request(StatusCode::BAD_REQUEST, message);
+    let known = || ProtocolVersion::KNOWN_VERSIONS.iter().map(ProtocolVersion::as_str);
+    if header(request, VERSION).is_some_and(|version| !known().any(|known| known == version)) {
+        return Err(refuse(format!(
+            "`MCP-Protocol-Version` must be one of {}",
+            Vec::from_iter(known()).join(", ")
+        )));
+    }
+    match Vec::from_iter(request.headers.get_all(SESSION))[..] {
+        [id] => Ok(id.to_str().unwrap_or("")),
+        _ => Err(refuse(
+            "send `initialize` first, and then its `Mcp-Session-Id` with each request".into(),
+        )),
+    }
 }

@@ -89,11 +89,6 @@ impl<'a> Call<'a> {
             .then_some(call)
     }
 
-    #[cfg(feature = "http")]
-    pub(crate) fn tool(&self) -> &str {
-        &self.params.0.name
-    }
-
     /// Where the arguments are in the message that this was read from. Empty if there are none.
     pub(crate) fn arguments_in(&self, message: &[u8]) -> Range<usize> {
         self.params.0.arguments.map_or(0..0, |arguments| {
