@@ -17,5 +17,6 @@ pages! {
     providers "docs/providers.md"
     service "docs/service.md"
     serving "docs/serving.md"
+    sign_in "docs/sign-in.md"
     tools "docs/tools.md"
 }

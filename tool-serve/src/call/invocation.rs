@@ -20,7 +20,7 @@ use tool_core::{
 
 use super::approval::ApprovalToken;
 use super::host::Host;
-use super::share::{Charge, Lease};
+use super::share::{CallersPlace, Charge};
 
 /// A call as a client made it. It can be sent again, with the answer to a question.
 #[derive(Clone)]
@@ -54,7 +54,7 @@ struct Sending {
 #[derive(Debug)]
 struct Flight {
     _place: OwnedSemaphorePermit,
-    _callers_place: Option<Lease>,
+    _callers_place: Option<CallersPlace>,
     is_committing: AtomicBool,
 }
 
@@ -159,7 +159,7 @@ impl Invocation {
         if_left_behind: fn(Failure) -> Failure,
     ) -> Result<T, Failure> {
         let callers_place = match &self.charge {
-            Some(charge) => Some(charge.share.place_for_call().await?),
+            Some(charge) => Some(charge.share.place_for_call(self.target.blocks()).await?),
             None => None,
         };
         let places = self.host.places.clone();

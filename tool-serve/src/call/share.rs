@@ -27,6 +27,8 @@ pub(crate) enum Kind {
     /// answer or a cancellation.
     SessionRequests,
     Calls,
+    /// The calls of plain functions, which all build their answers at the same time.
+    Threads,
     Listings,
     /// The bodies that are being read.
     UploadBytes,
@@ -36,10 +38,11 @@ pub(crate) enum Kind {
     KeptBytes,
 }
 
-const KINDS: [Kind; 7] = [
+const KINDS: [Kind; 8] = [
     Kind::Requests,
     Kind::SessionRequests,
     Kind::Calls,
+    Kind::Threads,
     Kind::Listings,
     Kind::UploadBytes,
     Kind::ArgumentBytes,
@@ -51,6 +54,7 @@ const KINDS: [Kind; 7] = [
 pub(crate) struct Sizes {
     pub(crate) requests: usize,
     pub(crate) calls: usize,
+    pub(crate) threads: usize,
     pub(crate) memory: usize,
 }
 
@@ -60,6 +64,7 @@ impl Sizes {
             Kind::Requests => self.requests,
             Kind::SessionRequests => self.requests / 2,
             Kind::Calls => self.calls,
+Kind::Threads => self.threads,
             Kind::Listings => LISTINGS,
             Kind::UploadBytes | Kind::KeptBytes => self.memory / 8,
             Kind::ArgumentBytes => self.memory / 8 * 3,
@@ -92,6 +97,12 @@ pub(crate) struct Lease {
     share: Arc<Share>,
     kind: Kind,
     amount: u32,
+}
+
+#[derive(Debug)]
+pub(crate) struct CallersPlace {
+    _call: Lease,
+    _thread: Option<Lease>,
 }
 
 /// An answer that its caller has not read, until it is dropped.
@@ -141,7 +152,7 @@ impl Share {
             Kind::Requests | Kind::SessionRequests => {
                 (Duration::ZERO, "requests open", "--connections-per-caller")
             }
-            Kind::Calls => (BRIEFLY, "calls in flight", "--calls-per-caller"),
+            Kind::Calls | Kind::Threads => (BRIEFLY, "calls in flight", "--calls-per-caller"),
             Kind::Listings => (PATIENTLY, "listings under way", "two at a time"),
             Kind::UploadBytes => (PATIENTLY, "large uploads under way", MEMORY),
             Kind::ArgumentBytes | Kind::KeptBytes => (PATIENTLY, "large calls in flight", MEMORY),
@@ -155,10 +166,11 @@ impl Share {
 
     /// A place for a call. How large its answer will be is unknown, so none begins while the caller
     /// leaves much unread.
-    pub(crate) async fn place_for_call(self: &Arc<Self>) -> Result<Lease, Failure> {
-        let place = self.take(Kind::Calls, 1).await?;
+    pub(crate) async fn place_for_call(self: &Arc<Self>, blocks: bool) -> Result<CallersPlace, Failure> {
+        let thread = if blocks { Some(self.take(Kind::Threads, 1).await?) } else { None };
+        let call = self.take(Kind::Calls, 1).await?;
         self.room_for_answer().await?;
-        Ok(place)
+        Ok(CallersPlace { _call: call, _thread: thread })
     }
 
     pub(crate) async fn room_for_answer(&self) -> Result<(), Failure> {

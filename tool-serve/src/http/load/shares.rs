@@ -13,6 +13,7 @@ use super::Proxies;
 use crate::call::share::{Share, Sizes};
 
 const CALLS_PER_CALLER: usize = 64;
+const THREADS_PER_CALLER: usize = 32;
 const CONNECTIONS: usize = 4096;
 const CONNECTIONS_PER_CALLER: usize = 512;
 const MEMORY: usize = 1 << 30;
@@ -52,6 +53,7 @@ impl Capacity {
             // Half, so that another account at the same address can still connect.
             requests: self.connections_per_caller() / 2,
             calls: share_of(calls_in_all, self.calls_per_caller, CALLS_PER_CALLER),
+            threads: share_of(calls_in_all, self.calls_per_caller, THREADS_PER_CALLER),
             memory: share_of(self.memory(), self.memory_per_caller, MEMORY_PER_CALLER),
         }
     }
