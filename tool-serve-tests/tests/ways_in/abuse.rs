@@ -105,8 +105,12 @@ pub fn slow_checks(client: &Client, tool: &str, count: usize) -> Held {
     (0..count).map(send).collect()
 }
 
-/// Each two bytes become a whole `serde_json::Value`.
+/// 4 MB that take 200 MB as a `serde_json::Value`.
+pub fn dense_value() -> String {
+    format!("{{\"value\":[{}0]}}", r#"{"a":"012"},"#.repeat(330_000))
+}
+
 pub fn dense_arguments(client: &Client, count: usize) -> Held {
-    let body = format!("{{\"value\":[{}0]}}", "0,".repeat(2_000_000));
+    let body = dense_value();
     (0..count).map(|_| client.begin("/tools/echo", &body)).collect()
 }

@@ -195,7 +195,8 @@ fn listings_of_many_tools_hold_up_nobody_else() {
         stream.set_nonblocking(true).and_then(|()| stream.peek(&mut [0])).is_ok()
     };
     assert!(!held.iter().all(has_answer), "it was served only after them all");
-    assert_peak_below(&server, 512);
+    eventually(|| held.iter().any(has_answer));
+    assert_peak_below(&server, 200);
 }
 
 #[test]
@@ -208,6 +209,17 @@ fn a_slow_check_holds_up_nobody_else() {
     }
     held[0].set_nonblocking(true).unwrap();
     assert!(held[0].peek(&mut [0]).is_err(), "it was served only after the check");
+}
+
+#[test]
+fn dense_arguments_take_their_memory_once_and_too_dense_ones_are_refused() {
+    let server = Served::start("");
+    for _ in 0..4 {
+        assert_eq!(server.call("echo", abuse::dense_value()).status, 200);
+    }
+    let nested = format!("{{\"value\":[{}0]}}", "[[[[0]]]],".repeat(400_000));
+    assert_eq!(server.call("echo", nested).status, 413);
+    assert_peak_below(&server, 400);
 }
 
 #[test]

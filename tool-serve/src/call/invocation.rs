@@ -1,6 +1,6 @@
 //! One call on tokio: a plain `fn` goes to the blocking pool, and an abandoned call is cancelled.
 
-use std::future::poll_fn;
+use std::fmt::Display;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -9,9 +9,8 @@ use std::time::Instant;
 
 use bytes::Bytes;
 use serde_json::Value;
-use tokio::runtime::{Handle, RuntimeFlavor};
+use tokio::runtime::Handle;
 use tokio::sync::OwnedSemaphorePermit;
-use tokio::task::JoinHandle;
 use tool_core::server::{self, Answers, BlockingPool, Hosting, Target};
 use tool_core::{
     Account, Approval, AuditAction, BoxFuture, CallResult, Cancellation, Code, Failure, Progress,
@@ -20,7 +19,8 @@ use tool_core::{
 
 use super::approval::ApprovalToken;
 use super::host::Host;
-use super::share::{CallersPlace, Charge};
+use super::share::{Bulk, CallersPlace, Charge};
+use super::threads::{on_blocking_pool, without_holding_up_others};
 
 /// A call as a client made it. It can be sent again, with the answer to a question.
 #[derive(Clone)]
@@ -45,7 +45,7 @@ struct Sending {
     answers: Answers,
     deadline: Option<Instant>,
     flight: Arc<Flight>,
-    /// Set if it runs on the executor.
+    /// Set for an `async` tool.
     pool: Option<Arc<dyn BlockingPool>>,
 }
 
@@ -65,14 +65,6 @@ impl BlockingPool for Flight {
             drop(self);
         });
     }
-}
-
-pub(crate) fn on_blocking_pool<T: Send + 'static>(
-    work: impl Future<Output = T> + Send + 'static,
-) -> JoinHandle<T> {
-    // Not tokio's `block_on`, inside which a tool could not use that itself, and whose budget for one
-    // poll a run of blocking nested calls would use up.
-    tokio::task::spawn_blocking(move || pollster::block_on(work))
 }
 
 impl Sending {
@@ -158,8 +150,9 @@ impl Invocation {
         pass: fn(Sending) -> BoxFuture<'static, Result<T, Failure>>,
         if_left_behind: fn(Failure) -> Failure,
     ) -> Result<T, Failure> {
+        let blocks = self.target.blocks();
         let callers_place = match &self.charge {
-            Some(charge) => Some(charge.share.place_for_call(self.target.blocks()).await?),
+            Some(charge) => Some(charge.share.place_for_call(blocks, charge.bulk).await?),
             None => None,
         };
         let places = self.host.places.clone();
@@ -172,37 +165,30 @@ impl Invocation {
         let timeout = self.target.timeout().or(self.host.timeout);
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let cancellation = self.cancellation.clone();
-        let work = if self.target.blocks() {
-            let sending =
-                Sending { call: self, answers, deadline, flight: flight.clone(), pool: None };
-            Box::pin(wait_for_thread(
-                on_blocking_pool(pass(sending)),
+        let charge = self.charge.clone().filter(|charge| charge.bulk != Bulk::Light);
+        let pool = (!blocks).then(|| flight.clone() as Arc<dyn BlockingPool>);
+        let work = pass(Sending { call: self, answers, deadline, flight: flight.clone(), pool });
+        let work: BoxFuture<'static, _> = match charge {
+            Some(Charge { share, bulk: Bulk::Dense }) => Box::pin(wait_for_thread(
+                share.own_thread.run(work),
                 deadline,
                 flight,
                 if_left_behind,
-            ))
-        } else {
-            let is_heavy = self.charge.as_ref().is_some_and(|charge| charge.is_heavy);
-            let work =
-                pass(Sending { call: self, answers, deadline, pool: Some(flight.clone()), flight });
-            if is_heavy { without_holding_up_others(work) } else { work }
+            )),
+            _ if blocks => {
+                Box::pin(wait_for_thread(on_blocking_pool(work), deadline, flight, if_left_behind))
+            }
+            Some(_) => without_holding_up_others(work),
+            None => work,
         };
         Attended { work: Some(work), cancellation }.await
     }
 }
 
-/// While the work is polled, tokio moves this thread's other tasks to another.
-fn without_holding_up_others<T: 'static>(mut work: BoxFuture<'static, T>) -> BoxFuture<'static, T> {
-    if Handle::current().runtime_flavor() != RuntimeFlavor::MultiThread {
-        return work;
-    }
-    Box::pin(poll_fn(move |task| tokio::task::block_in_place(|| work.as_mut().poll(task))))
-}
-
 /// A thread cannot be stopped, so at the deadline it is left behind. When it ends, the gate rolls its
 /// resources back. Only a call that has begun to commit is waited for.
 async fn wait_for_thread<T>(
-    mut thread: JoinHandle<Result<T, Failure>>,
+    mut thread: impl Future<Output = Result<Result<T, Failure>, impl Display>> + Unpin,
     deadline: Option<Instant>,
     flight: Arc<Flight>,
     if_left_behind: fn(Failure) -> Failure,

@@ -12,3 +12,4 @@ pub(crate) mod places;
 pub(crate) mod progress;
 pub(crate) mod share;
 pub(crate) mod store;
+pub(crate) mod threads;

@@ -11,6 +11,7 @@ use tokio::sync::{Notify, Semaphore};
 use tool_core::{Code, Failure};
 
 use super::alarm::Alarm;
+use super::threads::OwnThread;
 
 const BRIEFLY: Duration = Duration::from_secs(2);
 /// For what ends by itself at the pace of the network or the processor.
@@ -29,6 +30,8 @@ pub(crate) enum Kind {
     Calls,
     /// The calls of plain functions, which all build their answers at the same time.
     Threads,
+    /// The one for dense arguments.
+    OwnThread,
     Listings,
     /// The bodies that are being read.
     UploadBytes,
@@ -38,11 +41,12 @@ pub(crate) enum Kind {
     KeptBytes,
 }
 
-const KINDS: [Kind; 8] = [
+const KINDS: [Kind; 9] = [
     Kind::Requests,
     Kind::SessionRequests,
     Kind::Calls,
     Kind::Threads,
+    Kind::OwnThread,
     Kind::Listings,
     Kind::UploadBytes,
     Kind::ArgumentBytes,
@@ -64,7 +68,8 @@ impl Sizes {
             Kind::Requests => self.requests,
             Kind::SessionRequests => self.requests / 2,
             Kind::Calls => self.calls,
-Kind::Threads => self.threads,
+            Kind::Threads => self.threads,
+            Kind::OwnThread => 1,
             Kind::Listings => LISTINGS,
             Kind::UploadBytes | Kind::KeptBytes => self.memory / 8,
             Kind::ArgumentBytes => self.memory / 8 * 3,
@@ -73,9 +78,9 @@ Kind::Threads => self.threads,
         size.clamp(1, (u32::MAX >> 3) as usize) as u32
     }
 
-    /// The rest of the memory: for answers that the caller has not read.
+    /// The part of the memory for answers that the caller has not read.
     pub(crate) fn unread(self) -> usize {
-        self.memory / 8 * 3
+        self.memory / 4
     }
 }
 
@@ -89,6 +94,7 @@ pub(crate) struct Share {
     free: [Semaphore; KINDS.len()],
     unread_bytes: AtomicUsize,
     was_read: Notify,
+    pub(super) own_thread: OwnThread,
 }
 
 /// A part of a share, until it is dropped.
@@ -120,6 +126,7 @@ impl Share {
             free: KINDS.map(|kind| Semaphore::new(sizes.of(kind) as usize)),
             unread_bytes: AtomicUsize::new(0),
             was_read: Notify::new(),
+            own_thread: OwnThread::default(),
         }
     }
 
@@ -155,7 +162,9 @@ impl Share {
             Kind::Calls | Kind::Threads => (BRIEFLY, "calls in flight", "--calls-per-caller"),
             Kind::Listings => (PATIENTLY, "listings under way", "two at a time"),
             Kind::UploadBytes => (PATIENTLY, "large uploads under way", MEMORY),
-            Kind::ArgumentBytes | Kind::KeptBytes => (PATIENTLY, "large calls in flight", MEMORY),
+            Kind::OwnThread | Kind::ArgumentBytes | Kind::KeptBytes => {
+                (PATIENTLY, "large calls in flight", MEMORY)
+            }
         };
         match tokio::time::timeout(patience, self.free[kind as usize].acquire_many(amount)).await {
             Ok(Ok(permit)) => permit.forget(),
@@ -166,8 +175,16 @@ impl Share {
 
     /// A place for a call. How large its answer will be is unknown, so none begins while the caller
     /// leaves much unread.
-    pub(crate) async fn place_for_call(self: &Arc<Self>, blocks: bool) -> Result<CallersPlace, Failure> {
-        let thread = if blocks { Some(self.take(Kind::Threads, 1).await?) } else { None };
+    pub(crate) async fn place_for_call(
+        self: &Arc<Self>,
+        blocks: bool,
+        bulk: Bulk,
+    ) -> Result<CallersPlace, Failure> {
+        let thread = match bulk {
+            Bulk::Dense => Some(self.take(Kind::OwnThread, 1).await?),
+            _ if blocks => Some(self.take(Kind::Threads, 1).await?),
+            _ => None,
+        };
         let call = self.take(Kind::Calls, 1).await?;
         self.room_for_answer().await?;
         Ok(CallersPlace { _call: call, _thread: thread })
@@ -231,6 +248,15 @@ impl Drop for Unread {
 #[derive(Clone)]
 pub(crate) struct Charge {
     pub(crate) share: Arc<Share>,
-    /// Whether checking its arguments may take long enough to hold up other callers.
-    pub(crate) is_heavy: bool,
+    pub(crate) bulk: Bulk,
+}
+
+/// What a call's arguments demand of the thread that checks and decodes them.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Bulk {
+    Light,
+    /// Enough time to hold up other callers.
+    Heavy,
+    /// Also very many small allocations.
+    Dense,
 }

@@ -20,7 +20,7 @@ pub(super) struct LimitFlags {
     /// Calls in flight [default: 500]
     #[arg(long, value_name = "N")]
     max_calls: Option<NonZeroU32>,
-    /// Calls in flight for one caller [default: 64, of which 32 of plain functions]
+    /// Calls in flight for one caller [default: 64, of which 16 of plain functions]
     #[arg(long, value_name = "N")]
     calls_per_caller: Option<NonZeroUsize>,
     /// Open connections [default: 4096]

@@ -8,4 +8,4 @@ pub(crate) use mcp::McpTool;
 pub use mcp::mcp_tool;
 pub use openapi::openapi;
 #[cfg(feature = "http")]
-pub(crate) use openapi::status_of;
+pub(crate) use openapi::{document as openapi_document, status_of};

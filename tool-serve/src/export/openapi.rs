@@ -1,5 +1,6 @@
 //! Definitions as an OpenAPI 3.1 document.
 
+use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 use tool_core::{Code, Definition};
 
@@ -43,19 +44,12 @@ pub(crate) fn status_of(code: Code) -> u16 {
 
 /// The document for these tools, each as `POST /tools/{id}`.
 pub fn openapi<'a>(host: &Host, tools: impl IntoIterator<Item = &'a Definition>) -> Value {
-    let mut schemas = Map::new();
-    let mut paths = Map::new();
-    for tool in tools {
-        let name = tool.portable_name();
-        for (suffix, schema) in [("input", &tool.input_schema), ("outputs", &tool.output_schema)] {
-            add_component(&mut schemas, format!("{name}.{suffix}"), schema.clone());
-        }
-        paths.insert(
-            format!("/tools/{}", tool.id),
-            Value::from_iter([("post", operation(tool, &name)), ("get", description(tool, &name))]),
-        );
-    }
-    schemas.insert("Failure".into(), failure_schema());
+    let tools: Vec<_> = tools.into_iter().collect();
+    json!(document(host, &tools, None))
+}
+
+/// It serializes one tool at a time. As a tree, thousands of tools would take hundreds of megabytes.
+pub(crate) fn document(host: &Host, tools: &[&Definition], server: Option<&str>) -> impl Serialize {
     let failure = json!({"application/json": {"schema": {"$ref": "#/components/schemas/Failure"}}});
     let responses = FAILURES.map(|(status, meaning)| {
         (status.to_string(), json!({"description": meaning, "content": failure}))
@@ -65,25 +59,69 @@ pub fn openapi<'a>(host: &Host, tools: impl IntoIterator<Item = &'a Definition>)
     if let Some(text) = &host.description {
         info["description"] = text.clone().into();
     }
-    let mut document = json!({
-        "openapi": "3.1.0",
-        "info": info,
-        "security": [{"bearer": []}, {}],
-        "paths": {},
-        "components": {
-            "schemas": {},
-            "responses": Map::from_iter(responses),
-            "parameters": {
+    let path = |tool: &&Definition| {
+        let name = tool.portable_name();
+        let methods = [("post", operation(tool, &name)), ("get", description(tool, &name))];
+        (format!("/tools/{}", tool.id), Value::from_iter(methods))
+    };
+    let schemas = tools
+        .iter()
+        .flat_map(|tool| components(tool))
+        .chain([("Failure".into(), failure_schema())]);
+    Document {
+        openapi: "3.1.0",
+        info,
+        security: json!([{"bearer": []}, {}]),
+        paths: Entries(tools.iter().map(path)),
+        components: Components {
+            schemas: Entries(schemas),
+            responses: Map::from_iter(responses),
+            parameters: json!({
                 "IdempotencyKey": header("Idempotency-Key", "The same for each retry of one request. The tool receives it."),
                 "ToolApproval": header("Tool-Approval", "From a 428 response. It works once, for the same caller and arguments."),
-            },
-            "securitySchemes": {"bearer": {"type": "http", "scheme": "bearer"}},
+            }),
+            security_schemes: json!({"bearer": {"type": "http", "scheme": "bearer"}}),
         },
-    });
-    // Moved in, since `json!` would copy them.
-    document["paths"] = paths.into();
-    document["components"]["schemas"] = schemas.into();
-    document
+        servers: server.map(|url| json!([{"url": url}])),
+    }
+}
+
+#[derive(Serialize)]
+struct Document<P, S> {
+    openapi: &'static str,
+    info: Value,
+    security: Value,
+    paths: P,
+    components: Components<S>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    servers: Option<Value>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Components<S> {
+    schemas: S,
+    responses: Map<String, Value>,
+    parameters: Value,
+    security_schemes: Value,
+}
+
+/// An object whose entries are made as it is written.
+struct Entries<I>(I);
+
+impl<I: Iterator<Item = (String, Value)> + Clone> Serialize for Entries<I> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.clone())
+    }
+}
+
+fn components(tool: &Definition) -> Vec<(String, Value)> {
+    let name = tool.portable_name();
+    let mut schemas = Vec::new();
+    for (suffix, schema) in [("input", &tool.input_schema), ("outputs", &tool.output_schema)] {
+        add_component(&mut schemas, format!("{name}.{suffix}"), schema.clone());
+    }
+    schemas
 }
 
 fn operation(tool: &Definition, name: &str) -> Value {
@@ -125,7 +163,7 @@ fn description(tool: &Definition, name: &str) -> Value {
 }
 
 /// In this document `#` is the document, and generators know only whole components as targets.
-fn add_component(schemas: &mut Map<String, Value>, name: String, mut schema: Value) {
+fn add_component(schemas: &mut Vec<(String, Value)>, name: String, mut schema: Value) {
     tool_core::server::map_references(&mut schema, &mut |reference| match reference
         .strip_prefix("#/$defs/")
     {
@@ -141,7 +179,7 @@ fn add_component(schemas: &mut Map<String, Value>, name: String, mut schema: Val
                 .map(|(definition, schema)| (format!("{name}.{definition}"), schema)),
         );
     }
-    schemas.insert(name, schema);
+    schemas.push((name, schema));
 }
 
 fn failure_schema() -> Value {

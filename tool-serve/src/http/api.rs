@@ -54,10 +54,9 @@ pub(super) async fn describe(State(site): Shared, caller: Caller, Path(id): Path
 pub(super) async fn openapi(State(site): Shared, caller: Caller) -> Reply {
     listing(&caller.clone(), async move {
         let tools = site.host.registry.list_async(&caller).await;
-        let mut document = crate::export::openapi(&site.host, tools.iter().map(|tool| &**tool));
+        let tools: Vec<_> = tools.iter().map(|tool| &**tool).collect();
         // Relative to the document, wherever the router is mounted.
-        document["servers"] = json!([{"url": "."}]);
-        reply::json(&document)
+        reply::json(&crate::export::openapi_document(&site.host, &tools, Some(".")))
     })
     .await
 }

@@ -21,6 +21,8 @@ use crate::call::alarm::Alarm;
 
 /// Room for a token with hundreds of groups.
 const MAX_HEADER_BYTES: usize = 64 << 10;
+/// A stalled upload keeps its connection's buffer full.
+const BUFFER_BYTES: usize = 128 << 10;
 /// With a shorter queue, a burst from one client makes others wait a second to connect.
 const BACKLOG: i32 = 4096;
 /// How long the last answers have to leave a server that is stopping.
@@ -44,7 +46,8 @@ pub(super) async fn serve(
     protocol
         .timer(TokioTimer::new())
         .header_read_timeout(settings.read_timeout)
-        .max_header_size(MAX_HEADER_BYTES);
+        .max_header_size(MAX_HEADER_BYTES)
+        .max_buf_size(BUFFER_BYTES);
     let watched = GracefulShutdown::new();
     let accepting = async {
         loop {

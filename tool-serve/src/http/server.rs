@@ -139,7 +139,7 @@ impl Server {
         self.with(|settings| settings.limiter.redis = Some(redis))
     }
 
-    /// One caller's share of [`Host::max_in_flight`]. By default it is 64, of which 32 may be of
+    /// One caller's share of [`Host::max_in_flight`]. By default it is 64, of which 16 may be of
     /// plain functions, and at most half of the total.
     pub fn calls_per_caller(self, calls: usize) -> Self {
         self.with(|settings| settings.capacity.calls_per_caller = Some(calls))

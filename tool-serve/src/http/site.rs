@@ -20,8 +20,9 @@ use super::probes::Readiness;
 use super::reply::{Refusal, Reply};
 use crate::call::host::Host;
 use crate::call::identify::Identify;
-use crate::call::invocation::{Invocation, on_blocking_pool};
+use crate::call::invocation::Invocation;
 use crate::call::share::Kind;
+use crate::call::threads::on_blocking_pool;
 
 /// What the application has chosen.
 pub(super) struct Settings {

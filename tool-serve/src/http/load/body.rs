@@ -11,7 +11,7 @@ use std::time::Duration;
 use tool_core::{Code, Failure};
 
 use super::memory::{Memory, charged};
-use crate::call::share::{Charge, Kind, Share};
+use crate::call::share::{Bulk, Charge, Kind, Share};
 use crate::http::reply::Refusal;
 
 /// Up to these sizes, the limits on requests and calls are enough to bound the memory.
@@ -59,14 +59,25 @@ pub(in crate::http) async fn read_json(
     {
         bytes = text.into();
     }
-    let mut charge = Charge { share: share.clone(), is_heavy: false };
+    let mut bulk = Bulk::Light;
     if bytes.len() > SMALL_ARGUMENTS {
-        let weight = weight(&bytes);
-        charge.is_heavy = weight > HEAVY;
+        let tree = size_as_tree(&bytes);
+        if tree > share.sizes.memory {
+            let message =
+                "the body has more lists, objects and values than one caller's memory can hold";
+            return Err(Failure::new(Code::TooLarge, message).into());
+        }
+        // Text is copied a few times on its way to the tool and back.
+        let weight = bytes.len().saturating_mul(4).saturating_add(tree);
+        if tree > share.sizes.memory / 16 {
+            bulk = Bulk::Dense;
+        } else if weight > HEAVY {
+            bulk = Bulk::Heavy;
+        }
         let lease = share.take(Kind::ArgumentBytes, weight).await?;
         bytes = charged(bytes, (lease, memory.take(weight)?));
     }
-    Ok(Received { bytes, charge })
+    Ok(Received { bytes, charge: Charge { share: share.clone(), bulk } })
 }
 
 /// `charges` gets what the upload costs, which is owed until the arguments are counted instead.
@@ -113,9 +124,11 @@ async fn read(
     Ok(bytes.into())
 }
 
-/// A high guess at the memory that working on this JSON takes. Text is copied a few times, but two
-/// bytes such as `0,` can become a whole `serde_json::Value`.
-fn weight(json: &[u8]) -> usize {
-    let values: usize = b",:[{".iter().map(|mark| memchr::memchr_iter(*mark, json).count()).sum();
-    json.len().saturating_mul(4).saturating_add(values.saturating_mul(128))
+/// About what this JSON takes as a `serde_json::Value`, the costliest type that a tool can ask for.
+/// Marks inside strings count too, since conversion may read JSON from a string.
+fn size_as_tree(json: &[u8]) -> usize {
+    const BYTES_FOR_MARK: [(u8, usize); 4] = [(b'[', 320), (b'{', 384), (b':', 64), (b',', 96)];
+    let sizes = BYTES_FOR_MARK
+        .map(|(mark, bytes)| memchr::memchr_iter(mark, json).count().saturating_mul(bytes));
+    sizes.into_iter().fold(0, usize::saturating_add)
 }

@@ -13,7 +13,7 @@ use super::Proxies;
 use crate::call::share::{Share, Sizes};
 
 const CALLS_PER_CALLER: usize = 64;
-const THREADS_PER_CALLER: usize = 32;
+const THREADS_PER_CALLER: usize = 16;
 const CONNECTIONS: usize = 4096;
 const CONNECTIONS_PER_CALLER: usize = 512;
 const MEMORY: usize = 1 << 30;
