@@ -5,7 +5,7 @@ import os
 from typing import Any, Literal
 
 import httpx2
-from mcp import Client, StdioServerParameters, types
+from mcp import Client, MCPError, StdioServerParameters, types
 from mcp.client.streamable_http import streamable_http_client
 
 
@@ -41,6 +41,15 @@ async def work(client: Client) -> None:
     assert steps
 
 
+async def read_a_refusal(client: Client) -> None:
+    try:
+        await client.call_tool("slugify", {"text": "a" * (5 << 20)})
+    except MCPError as error:
+        assert error.code == 413 and "larger than the limit" in error.message, error
+    else:
+        raise AssertionError("5 MiB were taken")
+
+
 async def main() -> None:
     database = f"{os.environ['WORK']}/python.db"
     stdio = StdioServerParameters(
@@ -61,6 +70,8 @@ async def main() -> None:
                 ) as client:
                     assert client.protocol_version == version
                     await work(client)
+                    if server is not stdio:
+                        await read_a_refusal(client)
         print(f"Python client, {version}: stdio and HTTP work")
 
 

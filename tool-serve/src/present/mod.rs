@@ -6,4 +6,5 @@ pub(crate) mod listing;
 #[cfg(any(feature = "cli", feature = "http"))]
 pub(crate) mod schema_table;
 #[cfg(any(feature = "cli", feature = "http"))]
+#[cfg(any(feature = "cli", feature = "http"))]
 pub(crate) mod shell;
