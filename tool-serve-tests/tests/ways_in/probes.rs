@@ -50,3 +50,22 @@ fn during_the_shutdown_delay_calls_are_still_served() {
     eventually(|| server.get("/readyz").status == 503);
     assert_eq!(server.call("whoami", "").status, 200);
 }
+
+#[test]
+fn a_stopping_server_waits_for_a_slow_reader_and_ends_an_open_question_with_an_answer() {
+    let mut server = Served::start("");
+    let download = server.begin("/tools/export_text", json!({"bytes": 8_000_000, "millis": 0}));
+    let asking = server
+        .as_("wri")
+        .session()
+        .for_mcp()
+        .begin("/mcp", call(1, "erase_note", json!({"id": 1})));
+    for stream in [&download, &asking] {
+        stream.peek(&mut [0]).unwrap();
+    }
+    server.process.signal(Signal::TERM);
+    assert!(read_all(asking).contains("no answer came"));
+    std::thread::sleep(std::time::Duration::from_secs(5));
+    assert!(read_all(download).len() > 8_000_000);
+    assert!(server.process.0.wait().unwrap().success());
+}

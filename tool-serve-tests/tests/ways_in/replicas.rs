@@ -47,7 +47,7 @@ fn handles_approvals_and_sessions_are_shared_and_fail_closed() {
         session.mcp(list(2)),
     ] {
         assert!(
-            refused.status == 503 && refused.text.contains("shared store cannot be reached"),
+            refused.status == 503 && refused.text.contains("shared store cannot be used"),
             "{refused:?}"
         );
     }

@@ -141,15 +141,62 @@ fn one_caller_keeps_only_half_of_the_sessions_busy() {
 }
 
 #[test]
-fn unread_answers_stop_their_callers_further_calls() {
+fn unread_answers_stop_only_their_callers_further_calls_of_that_tool() {
     let server = Served::start("");
     let _held = abuse::unread_answers(&server);
-    eventually(|| server.log().contains("is refused"));
+    let same_caller = || Client::new(server.address.clone());
     eventually(|| {
-        Client::new(server.address.clone()).call("whoami", "").text.contains("answers unread")
+        same_caller().call("read_text", json!({"bytes": 1})).text.contains("answers unread")
     });
+    assert_eq!(same_caller().call("whoami", "").status, 200);
     assert_serves_another(&server);
-    assert_peak_below(&server, 512);
+    assert_peak_below(&server, 400);
+}
+
+#[test]
+fn a_dropped_answer_in_a_session_is_an_error_that_says_that_the_call_has_run() {
+    let server = Served::start("--memory-per-caller 16");
+    let session = server.session().for_mcp();
+    let export = |id| {
+        session.begin("/mcp", call(id, "export_text", json!({"bytes": 2_500_000, "millis": 1300})))
+    };
+    let held: Vec<_> = (0..7).map(export).collect();
+    eventually(|| server.log().matches("its answer was dropped").count() == 3);
+    let (dropped, kept): (Vec<_>, Vec<_>) =
+        held.into_iter().map(read_all).partition(|text| text.contains("the call has run"));
+    assert_eq!((kept.len(), dropped.len()), (4, 3));
+    assert!(kept.iter().all(|text| text.contains(r#""isError":false"#)));
+}
+
+#[test]
+fn marks_in_plain_text_are_no_structure_but_those_of_json_in_a_string_are() {
+    let server = Served::start("");
+    let status = |text: String| server.call("echo", json!({"value": text})).status;
+    assert_eq!(status(format!("a \"quoted\" word{}", ",".repeat(3_500_000))), 200);
+    assert_eq!(status(format!("\u{a0}\n[{}", "[],".repeat(1_200_000))), 413);
+}
+
+#[test]
+fn abandoned_questions_make_way_and_one_that_is_still_shown_does_not() {
+    let server = Served::start("--connections-per-caller 12");
+    let session = server.as_("wri").session();
+    let ask = |id| {
+        let mut stream = session.for_mcp().begin("/mcp", call(id, "erase_note", json!({"id": 1})));
+        let mut text = Vec::new();
+        while !String::from_utf8_lossy(&text).contains("elicitation/create") {
+            let mut byte = [0];
+            stream.read_exact(&mut byte).unwrap();
+            text.extend(byte);
+        }
+        stream
+    };
+    let shown = ask(0);
+    for id in 1..3 {
+        drop(ask(id));
+    }
+    eventually(|| session.mcp(list(9)).status == 200);
+    session.mcp(json!({"jsonrpc": "2.0", "id": 0, "result": {"action": "accept"}}));
+    assert!(read_all(shown).contains(r#""isError":false"#));
 }
 
 #[test]

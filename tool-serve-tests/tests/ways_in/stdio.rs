@@ -271,3 +271,15 @@ fn a_second_sigterm_ends_a_server_whose_output_nobody_reads() {
     });
     assert_eq!(client.process.0.wait().unwrap().code(), Some(143));
 }
+
+#[test]
+fn an_oversized_line_is_refused_under_its_id_also_if_that_comes_last() {
+    let mut client = Piped::legacy("--max-input-bytes 100", json!({}));
+    for size in [263_000, 3_000_000] {
+        let params = json!({"name": "echo", "arguments": {"value": "a".repeat(size), "id": 1}});
+        let answer = client
+            .ask(json!({"method": "tools/call", "params": params, "jsonrpc": "2.0", "id": size}));
+        assert_eq!((&answer["id"], &answer["error"]["code"]), (&json!(size), &json!(-32600)));
+    }
+    assert_eq!(client.ask(call(2, "whoami", json!({})))["id"], 2);
+}

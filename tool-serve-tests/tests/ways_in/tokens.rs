@@ -67,6 +67,8 @@ fn a_jwt_gives_what_its_scopes_give_if_they_are_trusted_and_no_local_account() {
         200
     );
     assert_eq!(server.bearing(&issuer.token(json!({}))).call("whoami", "").status, 401);
+    let numbered = server.bearing(&issuer.token(json!({"org": 7}))).with("host", "tools.example");
+    assert_eq!(numbered.call("whoami", "").json()["outputs"]["result"][1], "7");
     assert_eq!(server.as_("rea").call("for_rea", "").status, 200);
 }
 

@@ -89,9 +89,14 @@ impl Host {
     }
 
     /// Waits until no call is in flight, abandoned ones included, or as long as a call may take.
-    pub(crate) async fn drained(&self) {
+    /// Gives whether they all ended.
+    pub(crate) async fn drained(&self) -> bool {
         let longest = longest_call(&self.registry, self.timeout.unwrap_or(Duration::MAX));
-        drop(tokio::time::timeout(longest, self.places.all_free()).await);
+        let all_ended = tokio::time::timeout(longest, self.places.all_free()).await.is_ok();
+        if !all_ended {
+            tracing::warn!(target: "tool_serve", "stopping without the calls that are past their deadline and have not returned");
+        }
+        all_ended
     }
 }
 

@@ -152,7 +152,7 @@ impl Invocation {
     ) -> Result<T, Failure> {
         let blocks = self.target.blocks();
         let callers_place = match &self.charge {
-            Some(charge) => Some(charge.share.place_for_call(blocks, charge.bulk).await?),
+            Some(charge) => Some(charge.place(blocks).await?),
             None => None,
         };
         let places = self.host.places.clone();
@@ -169,7 +169,7 @@ impl Invocation {
         let pool = (!blocks).then(|| flight.clone() as Arc<dyn BlockingPool>);
         let work = pass(Sending { call: self, answers, deadline, flight: flight.clone(), pool });
         let work: BoxFuture<'static, _> = match charge {
-            Some(Charge { share, bulk: Bulk::Dense }) => Box::pin(wait_for_thread(
+            Some(Charge { share, bulk: Bulk::Dense, .. }) => Box::pin(wait_for_thread(
                 share.own_thread.run(work),
                 deadline,
                 flight,

@@ -13,3 +13,4 @@ pub(crate) mod progress;
 pub(crate) mod share;
 pub(crate) mod store;
 pub(crate) mod threads;
+pub(crate) mod unread;

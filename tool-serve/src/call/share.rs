@@ -4,14 +4,14 @@
 //! then refused. So a burst is smoothed, and a flood hurts only whoever sends it.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use tokio::sync::{Notify, Semaphore};
+use tokio::sync::Semaphore;
 use tool_core::{Code, Failure};
 
 use super::alarm::Alarm;
 use super::threads::OwnThread;
+use super::unread::{Source, Unread};
 
 const BRIEFLY: Duration = Duration::from_secs(2);
 /// For what ends by itself at the pace of the network or the processor.
@@ -77,11 +77,6 @@ impl Sizes {
         // The most that a semaphore holds on every platform.
         size.clamp(1, (u32::MAX >> 3) as usize) as u32
     }
-
-    /// The part of the memory for answers that the caller has not read.
-    pub(crate) fn unread(self) -> usize {
-        self.memory / 4
-    }
 }
 
 #[derive(Debug)]
@@ -92,8 +87,7 @@ pub(crate) struct Share {
     pub(crate) shelf: String,
     pub(crate) sizes: Sizes,
     free: [Semaphore; KINDS.len()],
-    unread_bytes: AtomicUsize,
-    was_read: Notify,
+    pub(crate) unread: Unread,
     pub(super) own_thread: OwnThread,
 }
 
@@ -111,12 +105,6 @@ pub(crate) struct CallersPlace {
     _thread: Option<Lease>,
 }
 
-/// An answer that its caller has not read, until it is dropped.
-pub(crate) struct Unread {
-    share: Arc<Share>,
-    bytes: usize,
-}
-
 impl Share {
     pub(crate) fn new(holder: String, shelf: String, sizes: Sizes) -> Self {
         Self {
@@ -124,8 +112,7 @@ impl Share {
             shelf,
             sizes,
             free: KINDS.map(|kind| Semaphore::new(sizes.of(kind) as usize)),
-            unread_bytes: AtomicUsize::new(0),
-            was_read: Notify::new(),
+            unread: Unread::default(),
             own_thread: OwnThread::default(),
         }
     }
@@ -155,10 +142,11 @@ impl Share {
     async fn wait_for(self: &Arc<Self>, kind: Kind, amount: u32) -> Result<Lease, Failure> {
         const MEMORY: &str = "--memory-per-caller";
         let (patience, what, flag) = match kind {
-            // Each one that waited would hold a connection.
-            Kind::Requests | Kind::SessionRequests => {
-                (Duration::ZERO, "requests open", "--connections-per-caller")
+            Kind::SessionRequests => {
+                (BRIEFLY, "requests open in sessions", "--connections-per-caller")
             }
+            // Each one that waited would hold a connection.
+            Kind::Requests => (Duration::ZERO, "requests open", "--connections-per-caller"),
             Kind::Calls | Kind::Threads => (BRIEFLY, "calls in flight", "--calls-per-caller"),
             Kind::Listings => (PATIENTLY, "listings under way", "two at a time"),
             Kind::UploadBytes => (PATIENTLY, "large uploads under way", MEMORY),
@@ -173,9 +161,8 @@ impl Share {
         Ok(Lease { share: self.clone(), kind, amount })
     }
 
-    /// A place for a call. How large its answer will be is unknown, so none begins while the caller
-    /// leaves much unread.
-    pub(crate) async fn place_for_call(
+    /// A place for a call. `blocks` says whether it is of a plain function.
+    async fn place_for_call(
         self: &Arc<Self>,
         blocks: bool,
         bulk: Bulk,
@@ -185,40 +172,24 @@ impl Share {
             _ if blocks => Some(self.take(Kind::Threads, 1).await?),
             _ => None,
         };
-        let call = self.take(Kind::Calls, 1).await?;
-        self.room_for_answer().await?;
-        Ok(CallersPlace { _call: call, _thread: thread })
+        Ok(CallersPlace { _call: self.take(Kind::Calls, 1).await?, _thread: thread })
     }
 
-    pub(crate) async fn room_for_answer(&self) -> Result<(), Failure> {
-        let has_room = || self.unread_bytes.load(Ordering::SeqCst) <= self.sizes.unread() / 4;
-        if has_room() {
+    /// How large an answer will be is unknown. So while the caller leaves much unread, whatever gave
+    /// those answers is not asked for more.
+    pub(crate) async fn room_for_answer(&self, source: Source) -> Result<(), Failure> {
+        if self.has_room_for_answer(source) {
             return Ok(());
         }
-        let room = async {
-            loop {
-                let was_read = self.was_read.notified();
-                if has_room() {
-                    return;
-                }
-                was_read.await;
-            }
-        };
+        let room = self.unread.wait_until(|| self.has_room_for_answer(source));
         Box::pin(tokio::time::timeout(PATIENTLY, room)).await.map_err(|_| self.too_much_unread())
     }
 
-    /// Counts an answer, unless that would bring the unread ones past `most`. One alone always fits.
-    pub(crate) fn count_unread(
-        self: &Arc<Self>,
-        bytes: usize,
-        most: usize,
-    ) -> Result<Unread, Failure> {
-        let before = self.unread_bytes.fetch_add(bytes, Ordering::SeqCst);
-        let unread = Unread { share: self.clone(), bytes };
-        if before > 0 && before + bytes > most { Err(self.too_much_unread()) } else { Ok(unread) }
+    fn has_room_for_answer(&self, source: Source) -> bool {
+        !self.unread.is_over(self.sizes.memory / 8, source)
     }
 
-    fn too_much_unread(&self) -> Failure {
+    pub(crate) fn too_much_unread(&self) -> Failure {
         self.used_up("large answers unread", "--memory-per-caller")
     }
 
@@ -237,18 +208,25 @@ impl Drop for Lease {
     }
 }
 
-impl Drop for Unread {
-    fn drop(&mut self) {
-        self.share.unread_bytes.fetch_sub(self.bytes, Ordering::SeqCst);
-        self.share.was_read.notify_waiters();
-    }
-}
-
 /// The share that a call counts against.
 #[derive(Clone)]
 pub(crate) struct Charge {
     pub(crate) share: Arc<Share>,
     pub(crate) bulk: Bulk,
+    pub(crate) source: Source,
+}
+
+impl Charge {
+    pub(super) async fn place(&self, blocks: bool) -> Result<CallersPlace, Failure> {
+        // A call that waits for a reader keeps no place from the caller's other calls.
+        loop {
+            self.share.room_for_answer(self.source).await?;
+            let place = self.share.place_for_call(blocks, self.bulk).await?;
+            if self.share.has_room_for_answer(self.source) {
+                return Ok(place);
+            }
+        }
+    }
 }
 
 /// What a call's arguments demand of the thread that checks and decodes them.

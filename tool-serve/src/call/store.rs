@@ -30,5 +30,5 @@ pub(crate) fn unreachable_store(cause: impl std::fmt::Display) -> Failure {
     if DOWN.is_due() {
         tracing::error!(target: "tool_serve", %cause, "the shared store failed");
     }
-    Failure::new(Code::Unavailable, "the server's shared store cannot be reached; try again later")
+    Failure::new(Code::Unavailable, "the server's shared store cannot be used; try again later")
 }

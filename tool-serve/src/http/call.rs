@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use axum::Extension;
 use axum::extract::{Path, Request, State};
 use axum::http::request::Parts;
 use axum::http::{HeaderName, StatusCode};
@@ -14,7 +15,7 @@ use tool_core::{AuditAction, CallResult, Progress, Question, result_json};
 
 use super::accept::Accepted;
 use super::admission::Caller;
-use super::load::Effect;
+use super::load::{FailureEvent, Origin};
 use super::reply::{self, Refusal, Reply};
 use super::site::Shared;
 use crate::call::approval::ApprovalToken;
@@ -43,7 +44,11 @@ pub(super) async fn call(
         let mut watched = Watched::start(call, carry_out);
         match Box::pin(watched.next()).await {
             Update::Ended(ending) => ending,
-            progress @ Update::Progress(_) => return Ok(events(progress, watched)),
+            progress @ Update::Progress(_) => {
+                let mut response = events(progress, watched);
+                Origin::of(tool).note_in(&mut response);
+                return Ok(response);
+            }
         }
     } else {
         carry_out(call).await
@@ -57,7 +62,7 @@ pub(super) async fn call(
             return Err(Refusal::from(question).with_header(APPROVAL, token));
         }
     };
-    Effect::of(tool).note_in(&mut response);
+    Origin::of(tool).note_in(&mut response);
     Ok(response)
 }
 
@@ -127,7 +132,10 @@ fn events(first: Update<Ending<String>>, watched: Watched<Ending<String>>) -> Re
         };
         Some((Ok::<_, !>(event), next))
     });
-    ([("x-accel-buffering", "no")], Sse::new(events)).into_response()
+    let failure_event = FailureEvent(Arc::new(|failure| {
+        format!("event: result\ndata: {}\n\n", result_json(&Err(failure)))
+    }));
+    ([("x-accel-buffering", "no")], Extension(failure_event), Sse::new(events)).into_response()
 }
 
 fn progress_event(Progress { done, total, message, .. }: Progress) -> Event {

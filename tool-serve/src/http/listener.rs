@@ -25,8 +25,6 @@ const MAX_HEADER_BYTES: usize = 64 << 10;
 const BUFFER_BYTES: usize = 128 << 10;
 /// With a shorter queue, a burst from one client makes others wait a second to connect.
 const BACKLOG: i32 = 4096;
-/// How long the last answers have to leave a server that is stopping.
-const LAST_WRITES: Duration = Duration::from_secs(2);
 
 /// Serves until `stop` ends, and then finishes the calls in flight.
 pub(super) async fn serve(
@@ -73,25 +71,23 @@ pub(super) async fn serve(
         site.host.announce_shutdown();
         tokio::time::sleep(settings.shutdown_delay).await;
         site.is_closed.store(true, Ordering::Relaxed);
-        site.host.drained().await;
+        site.host.drained().await
     };
-    tokio::select! {
-        () = accepting => {}
-        () = finishing => {}
-    }
+    let all_ended = tokio::select! {
+        () = accepting => false,
+        all_ended = finishing => all_ended,
+    };
     drop(listener);
-    // Once the calls are answered, what stays open is a stream or a question that waits for ever.
-    let answered = async {
-        // A request that was still being read has begun its call since.
-        tokio::time::sleep(LAST_WRITES).await;
-        site.host.drained().await;
-        tokio::time::sleep(LAST_WRITES).await;
-    };
-    tokio::select! {
-        () = watched.shutdown() => {}
-        () = answered => {}
+    connections.close_all_idle();
+    #[cfg(feature = "mcp")]
+    site.end_of_sessions.cancel();
+    if tokio::time::timeout(settings.read_timeout, watched.shutdown()).await.is_err() {
+        tracing::warn!(target: "tool_serve", "stopping although some answers have not been read (`--read-timeout`)");
     }
-    site.host.drained().await;
+    // A request that was still being read may have begun its call since.
+    if all_ended {
+        site.host.drained().await;
+    }
     Ok(())
 }
 

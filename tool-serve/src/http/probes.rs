@@ -45,7 +45,7 @@ async fn obstacle(site: &Site) -> Option<&'static str> {
             works
         }
     };
-    (!works).then_some("the shared store cannot be reached")
+    (!works).then_some("the shared store cannot be used")
 }
 
 /// It writes, since a Redis that is full or has become a replica can still be read.

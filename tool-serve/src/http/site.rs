@@ -21,8 +21,9 @@ use super::reply::{Refusal, Reply};
 use crate::call::host::Host;
 use crate::call::identify::Identify;
 use crate::call::invocation::Invocation;
-use crate::call::share::Kind;
+use crate::call::share::{Charge, Kind};
 use crate::call::threads::on_blocking_pool;
+use crate::call::unread::Source;
 
 /// What the application has chosen.
 pub(super) struct Settings {
@@ -47,6 +48,9 @@ pub(super) struct Site {
     pub(super) readiness: Readiness,
     /// Set when the server is stopping and begins nothing new.
     pub(super) is_closed: AtomicBool,
+    /// Cancelled once its calls have ended, so that no question waits any longer.
+    #[cfg(feature = "mcp")]
+    pub(super) end_of_sessions: tokio_util::sync::CancellationToken,
 }
 
 pub(super) type Shared = State<Arc<Site>>;
@@ -54,11 +58,14 @@ pub(super) type Shared = State<Arc<Site>>;
 impl Site {
     pub(super) fn new(host: Host, mut settings: Settings) -> Self {
         settings.callers.choose_first_scope(&host.registry);
+        settings.allowed.hosts.extend(settings.callers.public_host());
         Self {
             shares: Shares::new(settings.capacity.sizes(host.places.count as usize)),
             memory: Memory::new(settings.capacity.memory()),
             readiness: Readiness::default(),
             is_closed: AtomicBool::new(false),
+            #[cfg(feature = "mcp")]
+            end_of_sessions: Default::default(),
             host: Arc::new(host),
             settings,
         }
@@ -109,7 +116,8 @@ impl Site {
             bytes,
             action,
         )?;
-        call.charge = Some(charge);
+        call.charge =
+            Some(Charge { source: Source::of_tool(&call.target.definition().id), ..charge });
         Ok((request, call))
     }
 }
@@ -120,7 +128,7 @@ pub(super) async fn listing(
     work: impl Future<Output = Reply> + Send + 'static,
 ) -> Reply {
     let turn = caller.share.take(Kind::Listings, 1).await?;
-    caller.share.room_for_answer().await?;
+    caller.share.room_for_answer(Source::default()).await?;
     let listed = on_blocking_pool(async move {
         let _turn = turn;
         work.await

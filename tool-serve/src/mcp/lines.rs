@@ -7,6 +7,8 @@ use bytes::{Bytes, BytesMut};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::sync::Notify;
 
+/// Enough for the fields that a client writes after the arguments.
+const TAIL_BYTES: usize = 1024;
 const READ_BYTES: usize = 64 << 10;
 /// With this much unwritten, the client is not reading, and neither do we.
 const BACKLOG_BYTES: usize = 1 << 20;
@@ -15,6 +17,8 @@ pub(super) enum Line {
     Whole(Bytes),
     /// The beginning of a line past the limit.
     TooLong(Bytes),
+    /// The last bytes of such a line, if it did not come in one piece.
+    Tail(Bytes),
 }
 
 pub(super) struct Reader<R> {
@@ -36,14 +40,21 @@ impl<R: AsyncRead + Unpin> Reader<R> {
         loop {
             let newline =
                 memchr::memchr(b'\n', &self.buffer[self.scanned..]).map(|at| self.scanned + at + 1);
-            if let Some(end) =
-                newline.or((self.buffer.len() > self.limit).then_some(self.buffer.len()))
-            {
+            if let Some(end) = newline {
                 let line = self.take(end);
-                match std::mem::replace(&mut self.is_skipping, newline.is_none()) {
-                    true => continue,
-                    false if end > self.limit => return Some(Line::TooLong(line)),
-                    false => return Some(Line::Whole(line)),
+                if std::mem::take(&mut self.is_skipping) {
+                    return Some(Line::Tail(line.slice(end.saturating_sub(TAIL_BYTES)..)));
+                }
+                return Some(if end > self.limit {
+                    Line::TooLong(line)
+                } else {
+                    Line::Whole(line)
+                });
+            }
+            if self.buffer.len() > self.limit {
+                let start = self.take(self.buffer.len().saturating_sub(TAIL_BYTES));
+                if !std::mem::replace(&mut self.is_skipping, true) {
+                    return Some(Line::TooLong(start));
                 }
             }
             self.scanned = self.buffer.len();
@@ -52,7 +63,10 @@ impl<R: AsyncRead + Unpin> Reader<R> {
             }
             if !matches!(self.input.read_buf(&mut self.buffer).await, Ok(1..)) {
                 let rest = self.take(self.buffer.len());
-                return (!rest.is_empty() && !self.is_skipping).then_some(Line::Whole(rest));
+                if std::mem::take(&mut self.is_skipping) {
+                    return Some(Line::Tail(rest));
+                }
+                return (!rest.is_empty()).then_some(Line::Whole(rest));
             }
         }
     }

@@ -2,7 +2,8 @@
 
 use bytes::Bytes;
 use rmcp::ErrorData;
-use rmcp::model::{ClientJsonRpcMessage, JsonObject};
+use rmcp::model::{ClientJsonRpcMessage, JsonObject, RequestId};
+use serde::Deserialize;
 
 use super::arguments::Arguments;
 use super::shortcuts::envelope::{Call, MAX_ENVELOPE_BYTES};
@@ -54,4 +55,13 @@ pub(crate) fn is_notification(bytes: &[u8]) -> bool {
             message.get("method").is_some_and(|method| method.is_string())
                 && !message.contains_key("id")
         })
+}
+
+/// The id of a request, from its last bytes.
+pub(super) fn id_at_end(tail: &[u8]) -> Option<RequestId> {
+    // Only from a key of the message itself do the remaining brackets close exactly one object.
+    memchr::memmem::rfind_iter(tail, b"\"id\"").find_map(|start| {
+        let fields: JsonObject = serde_json::from_slice(&[b"{", &tail[start..]].concat()).ok()?;
+        RequestId::deserialize(fields.get("id")?).ok()
+    })
 }

@@ -19,7 +19,7 @@ use tool_core::{BoxFuture, Limits};
 use super::arguments::Arguments;
 use super::handler::Handler;
 use super::lines::{Line, Outbox, Reader};
-use super::message::{Unreadable, decode, is_notification};
+use super::message::{Unreadable, decode, id_at_end, is_notification};
 use super::shortcuts::eager::Eager;
 use super::shortcuts::encode::{Structure, encode};
 use super::shortcuts::envelope::{MAX_ENVELOPE_BYTES, readable_id};
@@ -59,6 +59,7 @@ pub async fn serve_lines(
         reader: Reader::new(input, limits.argument_bytes.saturating_add(MAX_ENVELOPE_BYTES)),
         outbox: outbox.clone(),
         stop: Some(Box::pin(stop)),
+        owes_refusal: false,
         held: None,
         unanswered: HashMap::new(),
         unanswered_bytes: 0,
@@ -93,6 +94,8 @@ struct Lines<R, S> {
     outbox: Outbox,
     /// `None` once nothing more is to be read.
     stop: Option<BoxFuture<'static, ()>>,
+    /// For a line that is too long, whose id has not come yet.
+    owes_refusal: bool,
     /// A message, with its size, that has been read and not passed on.
     held: Option<(ClientJsonRpcMessage, usize)>,
     unanswered: HashMap<RequestId, usize>,
@@ -113,8 +116,19 @@ impl<R: AsyncRead + Send + Unpin, S: ServerHandler> Lines<R, S> {
             let (line, decoded) = match line {
                 Some(Line::Whole(line)) if line.trim_ascii().is_empty() => continue,
                 Some(Line::Whole(line)) => (line.clone(), self.decode(&line)),
-                Some(Line::TooLong(start)) => {
-                    (start, Err(Unreadable::TooLarge(self.reader.limit).into()))
+                // The official TypeScript client writes the id last, and hears no answer without it.
+                Some(Line::TooLong(start))
+                    if !start.ends_with(b"\n") && readable_id(&start).is_none() =>
+                {
+                    self.owes_refusal = true;
+                    continue;
+                }
+                Some(Line::TooLong(start)) => (start, Err(self.too_large())),
+                Some(Line::Tail(tail)) => {
+                    if std::mem::take(&mut self.owes_refusal) {
+                        self.answer(Err(self.too_large()), id_at_end(&tail));
+                    }
+                    continue;
                 }
                 None => {
                     self.stop = None;
@@ -127,6 +141,10 @@ impl<R: AsyncRead + Send + Unpin, S: ServerHandler> Lines<R, S> {
                 Err(error) => self.answer(Err(error), readable_id(&line)),
             }
         }
+    }
+
+    fn too_large(&self) -> ErrorData {
+        Unreadable::TooLarge(self.reader.limit).into()
     }
 
     fn decode(&self, line: &Bytes) -> Result<ClientJsonRpcMessage, ErrorData> {

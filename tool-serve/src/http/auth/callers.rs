@@ -5,7 +5,7 @@ use axum::http::StatusCode;
 use axum::http::header::AUTHORIZATION;
 use axum::http::request::Parts;
 use serde_json::Value;
-use tool_core::server::has_apart_from_scopes;
+use tool_core::server::{has_apart_from_scopes, with_advice};
 use tool_core::{Account, BoxFuture, Code, Definition, Failure, Registry};
 
 use super::{Authenticator, ProtectedResource, resource, scopes};
@@ -71,6 +71,11 @@ impl Callers {
         self.resources().next()?.metadata_path()
     }
 
+    /// The name in the URL that clients are told to use.
+    pub(in crate::http) fn public_host(&self) -> Option<String> {
+        self.resources().next()?.host()
+    }
+
     /// Fails if the metadata or a challenge would not be valid.
     pub(in crate::http) fn check(&self) -> anyhow::Result<()> {
         for resource in self.resources() {
@@ -106,7 +111,10 @@ impl Callers {
 
     pub(in crate::http) async fn sign_in(&self, request: &Parts) -> Result<SignedIn, Refusal> {
         self.authenticate(request).await.map_err(|failure| match failure.code() {
-            Code::Denied => self.unauthorized(failure, Some("invalid_token"), None),
+            Code::Denied => {
+                tracing::info!(target: "tool_serve", "a sign-in was refused: {failure}");
+                self.unauthorized(failure, Some("invalid_token"), None)
+            }
             _ => failure.into(),
         })
     }
@@ -144,8 +152,11 @@ impl Callers {
             scope if caller.account.is_anonymous() => {
                 self.unauthorized(failure, None, scope.as_deref())
             }
-            Some(scope) => Refusal::from(failure)
-                .challenging(self.challenge(Some("insufficient_scope"), Some(&scope))),
+            Some(scope) => {
+                let advice = format!("; sign in again with the scope `{scope}`");
+                Refusal::from(with_advice(failure, &advice))
+                    .challenging(self.challenge(Some("insufficient_scope"), Some(&scope)))
+            }
             None => failure.into(),
         }
     }

@@ -83,10 +83,10 @@ impl Jwt {
     }
 
     fn account(&self, claims: Value) -> Result<Account, Failure> {
-        let text = |path: &str| {
-            let text = claims::at(&claims, path).and_then(Value::as_str);
-            text.filter(|text| !text.is_empty())
-                .ok_or_else(|| invalid(&format!("it has no `{path}`")))
+        let text = |path: &str| match claims::at(&claims, path) {
+            Some(Value::String(text)) if !text.is_empty() => Ok(text.clone()),
+            Some(Value::Number(id)) if !id.is_f64() => Ok(id.to_string()),
+            _ => Err(invalid(&format!("it has no `{path}` that is text or an integer"))),
         };
         if claims.get("cnf").is_some() {
             return Err(invalid(
@@ -96,6 +96,11 @@ impl Jwt {
         let mut account = Account::named(format!("{}#{}", self.issuer, text("sub")?));
         if let Some(path) = &self.tenant_claim {
             account = account.in_tenant(text(path)?);
+        }
+        if let Some(path) =
+            self.roles_claim.as_ref().filter(|path| claims::at(&claims, path).is_none())
+        {
+            tracing::info!(target: "tool_serve", "a token has no claim `{path}`, so it names no roles");
         }
         let named = self.roles_claim.iter().filter_map(|path| claims::at(&claims, path));
         let roles = named

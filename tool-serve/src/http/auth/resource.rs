@@ -43,6 +43,10 @@ impl ProtectedResource {
         Some(format!("{}://{}{}", url.scheme()?, url.authority()?, self.metadata_path()?))
     }
 
+    pub(super) fn host(&self) -> Option<String> {
+        Some(self.resource.parse::<Uri>().ok()?.host()?.to_owned())
+    }
+
     pub(super) fn metadata_path(&self) -> Option<String> {
         Some(format!(
             "{METADATA_PATH}{}",

@@ -11,7 +11,9 @@ use std::time::Duration;
 use tool_core::{Code, Failure};
 
 use super::memory::{Memory, charged};
+use super::tree_size::size_as_tree;
 use crate::call::share::{Bulk, Charge, Kind, Share};
+use crate::call::unread::Source;
 use crate::http::reply::Refusal;
 
 /// Up to these sizes, the limits on requests and calls are enough to bound the memory.
@@ -61,7 +63,8 @@ pub(in crate::http) async fn read_json(
     }
     let mut bulk = Bulk::Light;
     if bytes.len() > SMALL_ARGUMENTS {
-        let tree = size_as_tree(&bytes);
+        let dense = share.sizes.memory / 16;
+        let tree = size_as_tree(&bytes, dense);
         if tree > share.sizes.memory {
             let message =
                 "the body has more lists, objects and values than one caller's memory can hold";
@@ -69,7 +72,7 @@ pub(in crate::http) async fn read_json(
         }
         // Text is copied a few times on its way to the tool and back.
         let weight = bytes.len().saturating_mul(4).saturating_add(tree);
-        if tree > share.sizes.memory / 16 {
+        if tree > dense {
             bulk = Bulk::Dense;
         } else if weight > HEAVY {
             bulk = Bulk::Heavy;
@@ -77,7 +80,7 @@ pub(in crate::http) async fn read_json(
         let lease = share.take(Kind::ArgumentBytes, weight).await?;
         bytes = charged(bytes, (lease, memory.take(weight)?));
     }
-    Ok(Received { bytes, charge: Charge { share: share.clone(), bulk } })
+    Ok(Received { bytes, charge: Charge { share: share.clone(), bulk, source: Source::default() } })
 }
 
 /// `charges` gets what the upload costs, which is owed until the arguments are counted instead.
@@ -122,13 +125,4 @@ async fn read(
         bytes.extend_from_slice(&chunk);
     }
     Ok(bytes.into())
-}
-
-/// About what this JSON takes as a `serde_json::Value`, the costliest type that a tool can ask for.
-/// Marks inside strings count too, since conversion may read JSON from a string.
-fn size_as_tree(json: &[u8]) -> usize {
-    const BYTES_FOR_MARK: [(u8, usize); 4] = [(b'[', 320), (b'{', 384), (b':', 64), (b',', 96)];
-    let sizes = BYTES_FOR_MARK
-        .map(|(mark, bytes)| memchr::memchr_iter(mark, json).count().saturating_mul(bytes));
-    sizes.into_iter().fold(0, usize::saturating_add)
 }

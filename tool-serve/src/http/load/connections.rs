@@ -162,6 +162,12 @@ impl Connections {
         true
     }
 
+    pub(in crate::http) fn close_all_idle(&self) {
+        for open in self.open.values().filter(|open| open.connection.close_if_idle()) {
+            open.task.abort();
+        }
+    }
+
     fn count_of(&self, address: IpAddr) -> usize {
         self.by_address.get(&address).copied().unwrap_or(0)
     }

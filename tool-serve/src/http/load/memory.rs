@@ -39,7 +39,7 @@ impl Memory {
 }
 
 /// The same bytes. `charges` are dropped with the last copy of them, wherever that has got to.
-pub(super) fn charged(bytes: Bytes, charges: impl Send + 'static) -> Bytes {
+pub(in crate::http) fn charged(bytes: Bytes, charges: impl Send + 'static) -> Bytes {
     struct Charged<T>(Bytes, T);
 
     impl<T> AsRef<[u8]> for Charged<T> {

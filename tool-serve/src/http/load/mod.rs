@@ -11,11 +11,17 @@ mod connections;
 mod limiter;
 mod memory;
 mod shares;
+mod tree_size;
 
 pub(super) use self::address::Proxies;
-pub(super) use self::answer::{Effect, deliver};
+pub(super) use self::answer::{FailureEvent, Origin, deliver};
 pub(super) use self::body::{Received, read_json};
 pub(super) use self::connections::{Busy, Connection, Connections};
 pub(super) use self::limiter::{Counted, Limiter};
 pub(super) use self::memory::Memory;
 pub(super) use self::shares::{CallerId, Capacity, Shares};
+#[cfg(feature = "mcp")]
+pub(super) use self::{
+    answer::{AlreadyCounted, count_unread},
+    memory::charged,
+};

@@ -6,15 +6,19 @@ use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use axum::http::StatusCode;
-use rmcp::RoleServer;
 use rmcp::model::{
     CancelledNotification, CancelledNotificationParam, ClientJsonRpcMessage, ClientNotification,
     ClientRequest, GetExtensions, GetMeta, InitializeRequestParams, JsonRpcMessage, JsonRpcRequest,
-    ProgressToken, RequestId, ServerJsonRpcMessage, ServerNotification,
+    ProgressToken, RequestId, ServerConfig, ServerJsonRpcMessage, ServerNotification, ServerResult,
 };
-use rmcp::service::{OriginatingRequestId, RunningService, serve_directly};
+use rmcp::service::{
+    NotificationContext, OriginatingRequestId, RequestContext, RunningService,
+    serve_directly_with_ct,
+};
 use rmcp::transport::Transport;
+use rmcp::{ErrorData, RoleServer, Service};
 use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
 use tool_core::{Code, Failure};
 
 use super::streams::Outlet;
@@ -26,7 +30,7 @@ use crate::mcp::shortcuts::encode::{Structure, encode};
 pub(super) struct Live {
     inbox: mpsc::Sender<ClientJsonRpcMessage>,
     unanswered: Unanswered,
-    service: RunningService<RoleServer, Handler>,
+    service: RunningService<RoleServer, Answering>,
 }
 
 #[derive(Clone, Default)]
@@ -47,11 +51,28 @@ impl Unanswered {
 }
 
 impl Live {
-    pub(super) fn start(handler: Handler, client: InitializeRequestParams) -> Self {
+    pub(super) fn start(
+        handler: Handler,
+        client: InitializeRequestParams,
+        end: CancellationToken,
+    ) -> Self {
         let (inbox, received) = mpsc::channel(8);
         let unanswered = Unanswered::default();
         let transport = Switchboard { received, unanswered: unanswered.clone() };
-        Self { inbox, unanswered, service: serve_directly(handler, transport, Some(client)) }
+        let server = Answering { handler, unanswered: unanswered.clone() };
+        Self {
+            inbox,
+            unanswered,
+            service: serve_directly_with_ct(server, transport, Some(client), end),
+        }
+    }
+
+    /// A question on a stream that nobody reads any more. It is given only once.
+    pub(super) fn abandoned_question(&self) -> Option<RequestId> {
+        let mut unanswered = self.unanswered.lock();
+        let mut unheard =
+            unanswered.values_mut().filter(|exchange| !exchange.outlet.has_listener());
+        unheard.find_map(|exchange| exchange.question.take())
     }
 
     pub(super) fn is_idle(&self) -> bool {
@@ -93,6 +114,43 @@ impl Live {
     }
 }
 
+/// Writes and counts each result on the task that made it, and gives rmcp an empty one. In rmcp's
+/// queue, dozens of large results could wait without counting against anybody.
+struct Answering {
+    handler: Handler,
+    unanswered: Unanswered,
+}
+
+impl Service<RoleServer> for Answering {
+    async fn handle_request(
+        &self,
+        request: ClientRequest,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ServerResult, ErrorData> {
+        let id = context.id.clone();
+        let result = self.handler.handle_request(request, context).await?;
+        let mut text = Vec::with_capacity(256);
+        encode(&mut JsonRpcMessage::response(result, id.clone()), &mut text)
+            .map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
+        if let Some(exchange) = self.unanswered.lock().get_mut(&id) {
+            exchange.outlet.set_answer(&id, text);
+        }
+        Ok(ServerResult::empty(()))
+    }
+
+    async fn handle_notification(
+        &self,
+        notification: ClientNotification,
+        context: NotificationContext<RoleServer>,
+    ) -> Result<(), ErrorData> {
+        self.handler.handle_notification(notification, context).await
+    }
+
+    fn get_info(&self) -> ServerConfig {
+        self.handler.get_info()
+    }
+}
+
 struct Switchboard {
     received: mpsc::Receiver<ClientJsonRpcMessage>,
     unanswered: Unanswered,
@@ -106,8 +164,13 @@ impl Switchboard {
         let mut unanswered = self.unanswered.lock();
         let exchange = match &message {
             JsonRpcMessage::Response(_) | JsonRpcMessage::Error(_) => {
-                if let Some(exchange) = answered_by(&message).and_then(|id| unanswered.remove(id)) {
-                    exchange.outlet.finish(text);
+                if let Some((id, Exchange { mut outlet, .. })) =
+                    answered_by(&message).and_then(|id| unanswered.remove_entry(id))
+                {
+                    if !outlet.has_answer() {
+                        outlet.set_answer(&id, text);
+                    }
+                    outlet.finish();
                 }
                 return Ok(());
             }

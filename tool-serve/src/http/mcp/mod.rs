@@ -15,7 +15,7 @@ mod streams;
 use std::sync::Arc;
 
 use axum::Router;
-use axum::body::Body;
+use axum::body::{Body, HttpBody};
 use axum::extract::{Request, State};
 use axum::http::header::ALLOW;
 use axum::http::request::Parts;
@@ -35,10 +35,10 @@ use self::sessions::{Record, Sessions};
 use self::stateless::Stateless;
 use super::accept::Accepted;
 use super::admission::Caller;
-use super::load::{Counted, Effect, Received};
+use super::load::{Counted, FailureEvent, Origin, Received};
 use super::reply::{Refusal, Reply};
 use super::site::{Shared, Site};
-use crate::call::share::Kind;
+use crate::call::share::{Charge, Kind};
 use crate::mcp::Handler;
 use crate::mcp::arguments::Arguments;
 use crate::mcp::client::OverHttp;
@@ -61,6 +61,7 @@ struct Posted<'a> {
     caller: &'a Caller,
     request: Parts,
     accepted: Accepted,
+    origin: Origin,
     text: Bytes,
 }
 
@@ -150,7 +151,7 @@ impl Endpoint {
                 .await?;
         }
         caller.identify(site, &request).await?;
-        let effect = check_scopes(site, caller, &message).await?;
+        let origin = check_scopes(site, caller, &message).await?;
 
         let accepted = Accepted::of(&request.headers);
         if !accepted.takes_json() && !accepted.takes_stream() {
@@ -161,13 +162,20 @@ impl Endpoint {
         }
         message.insert_extension(caller.signed_in.account.clone());
         message.insert_extension(OverHttp {
-            charge,
+            charge: Charge { source: origin.source, ..charge },
             takes_stream: accepted.takes_stream(),
             _message: text.clone(),
         });
-        let posted = Posted { site, caller, request, accepted, text: text.clone() };
+        let posted = Posted { site, caller, request, accepted, origin, text: text.clone() };
         let mut response = self.pass_on(posted, message).await?;
-        effect.note_in(&mut response);
+        origin.note_in(&mut response);
+        if response.body().size_hint().exact().is_none() {
+            let id = readable_id(text);
+            let event = move |failure: Failure| {
+                format!("data: {}\n\n", respond::refusal_text(&failure.into(), id.clone()))
+            };
+            response.extensions_mut().insert(FailureEvent(Arc::new(event)));
+        }
         Ok(response)
     }
 
@@ -227,10 +235,10 @@ async fn check_scopes(
     site: &Site,
     caller: &Caller,
     message: &ClientJsonRpcMessage,
-) -> Result<Effect, Refusal> {
+) -> Result<Origin, Refusal> {
     let Some((tool, arguments)) = call_in(message) else {
         demand_token(site, caller, None)?;
-        return Ok(Effect::None);
+        return Ok(Origin::default());
     };
     let Site { host, settings, .. } = site;
     // Behind a searchable view, it takes the arguments to tell which tool is meant.
@@ -245,7 +253,7 @@ async fn check_scopes(
             settings.callers.refusal(failure, &caller.signed_in, Some(target.definition()))
         })?;
     }
-    Ok(host.registry.definition(tool).map_or(Effect::None, Effect::of))
+    Ok(host.registry.definition(tool).map(Origin::of).unwrap_or_default())
 }
 
 /// The tool and the arguments, if the message is a call that has one reading.

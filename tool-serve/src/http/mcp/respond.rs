@@ -30,8 +30,18 @@ pub(super) fn event_stream(events: Body) -> Response {
 /// Clients show the words of a refusal only if it is a JSON-RPC error. Its code is the HTTP status,
 /// which lies outside the range that the protocol keeps for itself.
 pub(in crate::http) fn refuse(refusal: Refusal, id: Option<RequestId>) -> Response {
-    let error = json!({"code": refusal.status.as_u16(), "message": refusal.failure.to_string(), "data": refusal.failure});
-    refusal.worded_as(error_text(&error, id))
+    let text = refusal_text(&refusal, id);
+    refusal.worded_as(text)
+}
+
+pub(super) fn refusal_text(
+    Refusal { status, failure, .. }: &Refusal,
+    id: Option<RequestId>,
+) -> String {
+    error_text(
+        &json!({"code": status.as_u16(), "message": failure.to_string(), "data": failure}),
+        id,
+    )
 }
 
 pub(super) fn unreadable(cause: Unreadable, message: &[u8]) -> Reply {

@@ -8,8 +8,10 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use axum::Extension;
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
+use rmcp::ErrorData;
 use rmcp::model::{
     ClientCapabilities, ClientJsonRpcMessage, Implementation, InitializeRequestParams,
     JsonRpcMessage, ProtocolVersion,
@@ -25,6 +27,7 @@ use crate::call::places::busy;
 use crate::call::share::Kind;
 use crate::call::store::{new_name, owner_of, unreachable_store};
 use crate::http::admission::Caller;
+use crate::http::load::AlreadyCounted;
 use crate::http::reply::Reply;
 use crate::mcp::Handler;
 use crate::mcp::elicitation::has_forms;
@@ -145,7 +148,7 @@ impl Sessions {
 
     pub(super) async fn resume(&self, caller: &Caller, id: &str, last_event: &str) -> Reply {
         self.stored(&Place::of(caller, id)).await?;
-        self.streams.resume(id, last_event)
+        Ok((Extension(AlreadyCounted), self.streams.resume(id, last_event)?).into_response())
     }
 
     pub(super) async fn pass_on(&self, posted: Posted<'_>, message: ClientJsonRpcMessage) -> Reply {
@@ -162,17 +165,37 @@ impl Sessions {
             }
             return Ok(StatusCode::ACCEPTED.into_response());
         };
-        let (outlet, events) = channel(caller.share.take(Kind::SessionRequests, 1).await?);
-        self.wake(caller, id, place.owner, &record)?.ask(request, outlet).await?;
+        let turn = match caller.share.try_take(Kind::SessionRequests, 1) {
+            Some(turn) => turn,
+            None => {
+                self.give_up_an_abandoned_question(&place.owner).await;
+                caller.share.take(Kind::SessionRequests, 1).await?
+            }
+        };
+        let (outlet, events) = channel(&posted, turn);
+        self.wake(&posted, id, place.owner, &record)?.ask(request, outlet).await?;
         // Earlier clients take an event without data for a broken message.
         let takes_empty_events = record.version >= ProtocolVersion::V_2025_11_25;
-        self.streams.respond(&posted, id, events, takes_empty_events).await
+        let response = self.streams.respond(&posted, id, events, takes_empty_events).await?;
+        Ok((Extension(AlreadyCounted), response).into_response())
+    }
+
+    /// Each would otherwise keep its place for minutes after its client had gone.
+    async fn give_up_an_abandoned_question(&self, owner: &str) {
+        let abandoned =
+            self.in_memory().values().filter(|known| known.owner == owner).find_map(|known| {
+                Some((known.session.abandoned_question()?, known.session.clone()))
+            });
+        if let Some((question, session)) = abandoned {
+            let error = ErrorData::internal_error("the client has gone", None);
+            session.tell(JsonRpcMessage::error(error, Some(question))).await;
+        }
     }
 
     /// Brings a session into memory. At the limit, the one that has been idle longest makes way.
     fn wake(
         &self,
-        caller: &Caller,
+        Posted { site, caller, .. }: &Posted<'_>,
         id: &str,
         owner: String,
         record: &Record,
@@ -196,7 +219,11 @@ impl Sessions {
             let idlest = idle.min_by_key(|(_, other)| other.last_use).ok_or_else(busy)?.0.clone();
             in_memory.remove(&idlest);
         }
-        let session = Arc::new(Live::start(self.handler.clone(), record.client()));
+        let session = Arc::new(Live::start(
+            self.handler.clone(),
+            record.client(),
+            site.end_of_sessions.child_token(),
+        ));
         in_memory.insert(
             id.to_owned(),
             InMemory { session: session.clone(), owner, last_use: Instant::now() },
