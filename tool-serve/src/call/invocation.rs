@@ -20,7 +20,7 @@ use tool_core::{
 use super::approval::ApprovalToken;
 use super::host::Host;
 use super::share::{Bulk, CallersPlace, Charge};
-use super::threads::{on_blocking_pool, without_holding_up_others};
+use super::threads::on_blocking_pool;
 
 /// A call as a client made it. It can be sent again, with the answer to a question.
 #[derive(Clone)]
@@ -178,7 +178,7 @@ impl Invocation {
             _ if blocks => {
                 Box::pin(wait_for_thread(on_blocking_pool(work), deadline, flight, if_left_behind))
             }
-            Some(_) => without_holding_up_others(work),
+            Some(heavy) => heavy.share.last_stall.guard(work),
             None => work,
         };
         Attended { work: Some(work), cancellation }.await

@@ -10,7 +10,7 @@ use tokio::sync::Semaphore;
 use tool_core::{Code, Failure};
 
 use super::alarm::Alarm;
-use super::threads::OwnThread;
+use super::threads::{LastStall, OwnThread};
 use super::unread::{Source, Unread};
 
 const BRIEFLY: Duration = Duration::from_secs(2);
@@ -89,6 +89,7 @@ pub(crate) struct Share {
     free: [Semaphore; KINDS.len()],
     pub(crate) unread: Unread,
     pub(super) own_thread: OwnThread,
+    pub(super) last_stall: LastStall,
 }
 
 /// A part of a share, until it is dropped.
@@ -114,6 +115,7 @@ impl Share {
             free: KINDS.map(|kind| Semaphore::new(sizes.of(kind) as usize)),
             unread: Unread::default(),
             own_thread: OwnThread::default(),
+            last_stall: LastStall::default(),
         }
     }
 
@@ -233,7 +235,7 @@ impl Charge {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Bulk {
     Light,
-    /// Enough time to hold up other callers.
+    /// Perhaps enough time to hold up other callers.
     Heavy,
     /// Also very many small allocations.
     Dense,

@@ -1,7 +1,8 @@
 //! The threads on which work runs that must not hold up the executor.
 
 use std::future::poll_fn;
-use std::sync::{OnceLock, mpsc};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, mpsc};
+use std::time::{Duration, Instant};
 
 use tokio::runtime::{Handle, RuntimeFlavor};
 use tokio::sync::oneshot;
@@ -48,12 +49,36 @@ impl OwnThread {
     }
 }
 
-/// While the work is polled, tokio moves this thread's other tasks to another.
-pub(super) fn without_holding_up_others<T: 'static>(
-    mut work: BoxFuture<'static, T>,
-) -> BoxFuture<'static, T> {
-    if Handle::current().runtime_flavor() != RuntimeFlavor::MultiThread {
-        return work;
+/// A poll that takes this long holds up other callers.
+const SLOW_POLL: Duration = Duration::from_millis(20);
+const REMEMBERED_FOR: Duration = Duration::from_mins(1);
+
+/// When one caller's work last held up the executor.
+#[derive(Clone, Debug, Default)]
+pub(super) struct LastStall(Arc<Mutex<Option<Instant>>>);
+
+impl LastStall {
+    /// If that was lately, tokio moves this thread's other tasks to another while the work is polled.
+    /// Doing so always would make a large call take a third longer.
+    pub(super) fn guard<T: 'static>(
+        &self,
+        mut work: BoxFuture<'static, T>,
+    ) -> BoxFuture<'static, T> {
+        let last_stall = self.0.clone();
+        Box::pin(poll_fn(move |task| {
+            let last_stall = || last_stall.lock().unwrap_or_else(PoisonError::into_inner);
+            let start = Instant::now();
+            let is_suspect = last_stall().is_some_and(|last| start - last < REMEMBERED_FOR);
+            let polled =
+                if is_suspect && Handle::current().runtime_flavor() == RuntimeFlavor::MultiThread {
+                    tokio::task::block_in_place(|| work.as_mut().poll(task))
+                } else {
+                    work.as_mut().poll(task)
+                };
+            if start.elapsed() > SLOW_POLL {
+                *last_stall() = Some(Instant::now());
+            }
+            polled
+        }))
     }
-    Box::pin(poll_fn(move |task| tokio::task::block_in_place(|| work.as_mut().poll(task))))
 }

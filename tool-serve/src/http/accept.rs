@@ -17,17 +17,21 @@ impl Accepted {
     /// A header that is absent or cannot be read takes anything.
     pub(super) fn of(headers: &HeaderMap) -> Self {
         let anything = Self { json: 1.0, stream: 1.0, names_stream: false };
-        let lines: Vec<_> =
-            headers.get_all(ACCEPT).iter().filter_map(|line| line.to_str().ok()).collect();
-        match lines[..] {
-            [] | ["" | "*/*"] => anything,
+        let mut lines = headers.get_all(ACCEPT).iter().filter_map(|line| line.to_str().ok());
+        match (lines.next().unwrap_or(""), lines.next()) {
+            ("" | "*/*", None) => anything,
             // What nearly every MCP request says.
-            ["application/json, text/event-stream"] => Self { names_stream: true, ..anything },
-            _ => lines.join(",").parse().map_or(anything, |accept| Self {
-                json: weight(&accept, &["application/json", "application/*", "*/*"]),
-                stream: weight(&accept, &["text/event-stream", "text/*", "*/*"]),
-                names_stream: weight(&accept, &["text/event-stream"]) > 0.0,
-            }),
+            ("application/json, text/event-stream", None) => {
+                Self { names_stream: true, ..anything }
+            }
+            (first, second) => {
+                let all: Vec<_> = [first].into_iter().chain(second).chain(lines).collect();
+                all.join(",").parse().map_or(anything, |accept| Self {
+                    json: weight(&accept, &["application/json", "application/*", "*/*"]),
+                    stream: weight(&accept, &["text/event-stream", "text/*", "*/*"]),
+                    names_stream: weight(&accept, &["text/event-stream"]) > 0.0,
+                })
+            }
         }
     }
 

@@ -46,20 +46,26 @@ impl Deref for Caller {
     }
 }
 
-/// The middleware of every route but `/mcp`, which must read its message between these steps.
+/// The middleware of most routes. Those for calls take the same steps themselves: it would cost a
+/// small call a tenth of its time, and `/mcp` must read its message between them.
 pub(super) async fn admit(State(site): Shared, request: Request, next: Next) -> Reply {
     let (mut request, body) = request.into_parts();
-    let mut caller = Caller::sign_in(&site, &request).await?;
-    let counted =
-        if request.method == Method::POST { Counted::AcrossReplicas } else { Counted::Here };
-    caller.count_request(&site, counted).await?;
-    caller.identify(&site, &request).await?;
+    let caller = Caller::admitted(&site, &request).await?;
     request.extensions.insert(caller.clone());
     let response = next.run(Request::from_parts(request, body)).await;
     caller.deliver(&site, response).await
 }
 
 impl Caller {
+    pub(super) async fn admitted(site: &Site, request: &Parts) -> Result<Self, Refusal> {
+        let mut caller = Self::sign_in(site, request).await?;
+        let counted =
+            if request.method == Method::POST { Counted::AcrossReplicas } else { Counted::Here };
+        caller.count_request(site, counted).await?;
+        caller.identify(site, request).await?;
+        Ok(caller)
+    }
+
     pub(super) async fn sign_in(site: &Site, request: &Parts) -> Result<Self, Refusal> {
         let signed_in = site.settings.callers.sign_in(request).await?;
         let id = CallerId::of(&signed_in.account, request, &site.settings.proxies);

@@ -72,7 +72,8 @@ pub(super) async fn refined_schema(
     Path(id): Path<String>,
     request: Request,
 ) -> Reply {
-    let (_, call) = site.read_call(&caller, &id, request, AuditAction::Refine).await?;
+    let (request, body) = request.into_parts();
+    let call = site.read_call(&caller, &id, &request.headers, body, AuditAction::Refine).await?;
     let target = call.target.clone();
     let refusal = |failure| {
         site.settings.callers.refusal(failure, &caller.signed_in, Some(target.definition()))

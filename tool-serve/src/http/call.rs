@@ -26,13 +26,10 @@ const APPROVAL: HeaderName = HeaderName::from_static("tool-approval");
 const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
 const MAX_HEADER_BYTES: usize = 255;
 
-pub(super) async fn call(
-    State(site): Shared,
-    caller: Caller,
-    Path(id): Path<String>,
-    request: Request,
-) -> Reply {
-    let (request, mut call) = site.read_call(&caller, &id, request, AuditAction::Call).await?;
+pub(super) async fn call(State(site): Shared, Path(id): Path<String>, request: Request) -> Reply {
+    let (request, body) = request.into_parts();
+    let caller = Caller::admitted(&site, &request).await?;
+    let mut call = site.read_call(&caller, &id, &request.headers, body, AuditAction::Call).await?;
     call.idempotency_key = header(&request, &IDEMPOTENCY_KEY)?.map(str::to_owned);
     if let Some(token) = header(&request, &APPROVAL)? {
         call.token = Some(Arc::new(ApprovalToken::presented(&site.host.registry, &caller, token)));
@@ -40,30 +37,26 @@ pub(super) async fn call(
 
     let target = call.target.clone();
     let tool = target.definition();
-    let ending = if Accepted::of(&request.headers).asks_for_stream() {
-        let mut watched = Watched::start(call, carry_out);
-        match Box::pin(watched.next()).await {
-            Update::Ended(ending) => ending,
-            progress @ Update::Progress(_) => {
-                let mut response = events(progress, watched);
-                Origin::of(tool).note_in(&mut response);
-                return Ok(response);
-            }
-        }
-    } else {
-        carry_out(call).await
-    };
-    let mut response = match ending {
+    let respond = |ending| match ending {
         Ending::Result(success @ Ok(_)) => reply::json_text(result_json(&success)),
         Ending::Result(Err(failure)) => {
             site.settings.callers.refusal(failure, &caller.signed_in, Some(tool)).into_response()
         }
         Ending::Later(token, question) => {
-            return Err(Refusal::from(question).with_header(APPROVAL, token));
+            Refusal::from(question).with_header(APPROVAL, token).into_response()
         }
     };
+    let mut response = if Accepted::of(&request.headers).asks_for_stream() {
+        let mut watched = Watched::start(call, carry_out);
+        match watched.next().await {
+            Update::Ended(ending) => respond(ending),
+            progress @ Update::Progress(_) => events(progress, watched),
+        }
+    } else {
+        respond(Box::pin(carry_out(call)).await)
+    };
     Origin::of(tool).note_in(&mut response);
-    Ok(response)
+    caller.deliver(&site, response).await
 }
 
 fn header<'r>(request: &'r Parts, name: &HeaderName) -> Result<Option<&'r str>, Refusal> {

@@ -15,13 +15,14 @@ use super::{admission, api, call, explorer, linger, probes};
 pub(super) fn router(site: Arc<Site>) -> Router {
     let router = Router::new()
         .route("/tools", get(api::list))
-        .route("/tools/{id}", get(api::describe).post(call::call))
+        .route("/tools/{id}", get(api::describe))
         .route("/tools/{id}/schema", post(api::refined_schema))
         .route("/tools/{id}/preset", post(api::preset))
         .route("/openapi.json", get(api::openapi))
         .merge(explorer::pages())
         .route_layer(from_fn_with_state(site.clone(), admission::admit))
         // From here on, routes are the same for every caller or admit their own.
+        .route("/tools/{id}", post(call::call))
         .route(METADATA_PATH, get(api::protected_resource))
         .route(&format!("{METADATA_PATH}/{{*path}}"), get(api::protected_resource))
         .merge(explorer::assets());

@@ -6,9 +6,8 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use axum::body::Body;
-use axum::extract::{Request, State};
+use axum::extract::State;
 use axum::http::HeaderMap;
-use axum::http::request::Parts;
 use tool_core::{AuditAction, Failure, Listed, Policy};
 
 use super::admission::Caller;
@@ -102,13 +101,12 @@ impl Site {
         &self,
         caller: &Caller,
         tool: &str,
-        request: Request,
+        headers: &HeaderMap,
+        body: Body,
         action: AuditAction,
-    ) -> Result<(Parts, Invocation), Refusal> {
-        let (request, body) = request.into_parts();
+    ) -> Result<Invocation, Refusal> {
         let limit = self.host.registry.limits().argument_bytes;
-        let Received { bytes, charge } =
-            self.read_json(caller, &request.headers, body, limit).await?;
+        let Received { bytes, charge } = self.read_json(caller, headers, body, limit).await?;
         let mut call = Invocation::new(
             self.host.clone(),
             caller.signed_in.account.clone(),
@@ -118,7 +116,7 @@ impl Site {
         )?;
         call.charge =
             Some(Charge { source: Source::of_tool(&call.target.definition().id), ..charge });
-        Ok((request, call))
+        Ok(call)
     }
 }
 
