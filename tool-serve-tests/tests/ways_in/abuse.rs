@@ -105,9 +105,9 @@ pub fn slow_checks(client: &Client, tool: &str, count: usize) -> Held {
     (0..count).map(send).collect()
 }
 
-/// 4 MB that take 200 MB as a `serde_json::Value`.
+/// 4 MB with nearly as many objects as a body may have.
 pub fn dense_value() -> String {
-    format!("{{\"value\":[{}0]}}", r#"{"a":"012"},"#.repeat(330_000))
+    format!("{{\"value\":[{}0]}}", r#"{"a":"01234567"},"#.repeat(244_000))
 }
 
 pub fn dense_arguments(client: &Client, count: usize) -> Held {

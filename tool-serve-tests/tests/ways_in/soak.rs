@@ -179,7 +179,7 @@ fn under_a_memory_cap_oversized_and_overdeep_input_is_refused() {
         read_all(server.raw("/tools/echo", "content-length: 1000000000\r\n\r\n"))
             .starts_with("HTTP/1.1 413")
     );
-    let deep = format!("{{\"value\":{}{}}}", "[".repeat(500_000), "]".repeat(500_000));
+    let deep = format!("{{\"value\":{}{}}}", "[".repeat(300_000), "]".repeat(300_000));
     let request = crate::clients::modern(call(1, "echo", json!("HERE")));
     for answer in [
         server.call("echo", &deep),

@@ -65,7 +65,7 @@ pub(in crate::http) async fn read_json(
     if bytes.len() > SMALL_ARGUMENTS {
         let dense = share.sizes.memory / 16;
         let tree = size_as_tree(&bytes, dense);
-        if tree > share.sizes.memory {
+        if tree > share.sizes.memory / 2 {
             let message =
                 "the body has more lists, objects and values than one caller's memory can hold";
             return Err(Failure::new(Code::TooLarge, message).into());
