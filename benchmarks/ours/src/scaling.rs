@@ -113,7 +113,8 @@ pub fn catalogs() {
         };
         let (tools, last) = (registry(count, 10), format!("task_{}", count - 1));
         let (old, new) = (Catalog::of(&tools).to_json(), Catalog::of(&registry(count, 20)));
-        let mut router = Server::new(tools.clone()).anonymous(caller.clone()).router();
+        let mut router =
+            Server::new(tools.clone()).anonymous(caller.clone()).rate_limit(100_000_000).router();
         let mut holds = |path: &str, text: &str| {
             runtime.block_on(async {
                 let response = router
