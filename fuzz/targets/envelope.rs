@@ -5,6 +5,12 @@
 #[path = "../../tool-serve/src/mcp/shortcuts/envelope.rs"]
 mod envelope;
 
+#[allow(dead_code)]
+#[path = "../../tool-serve/src/mcp"]
+mod mcp {
+    pub mod arguments;
+}
+
 use rmcp::model::ClientJsonRpcMessage;
 use serde_json::{Value, json};
 

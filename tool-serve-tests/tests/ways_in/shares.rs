@@ -259,6 +259,19 @@ fn a_slow_check_holds_up_nobody_else() {
 }
 
 #[test]
+fn a_caller_whose_check_held_up_the_executor_does_not_do_so_again() {
+    let server = Served::with_variables("--timeout 0", &[("TOKIO_WORKER_THREADS", "1")]);
+    let choices = |count| json!({"regions": vec!["éé"; count]});
+    assert_eq!(server.call("choose_many", choices(6000)).status, 422);
+    let held = server.begin("/tools/choose_many", choices(150_000));
+    for _ in 0..5 {
+        assert_serves_another(&server);
+    }
+    held.set_nonblocking(true).unwrap();
+    assert!(held.peek(&mut [0]).is_err(), "it was served only after the check");
+}
+
+#[test]
 fn dense_arguments_take_their_memory_once_and_too_dense_ones_are_refused() {
     let server = Served::start("");
     for _ in 0..4 {
