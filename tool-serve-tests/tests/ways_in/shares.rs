@@ -92,6 +92,25 @@ fn idle_sockets_make_way_and_that_is_logged() {
 }
 
 #[test]
+fn a_flood_of_bare_sockets_spares_a_connection_that_has_served() {
+    let server = Served::bare("--connections-per-caller 32");
+    let mut kept_alive = std::net::TcpStream::connect(&server.address).unwrap();
+    let mut ask = || {
+        std::io::Write::write_all(
+            &mut kept_alive,
+            b"HEAD /tools/whoami HTTP/1.1\r\nhost: localhost\r\n\r\n",
+        )
+        .unwrap();
+        let mut answer = [0; 4096];
+        kept_alive.read(&mut answer).unwrap() > 0 && answer.starts_with(b"HTTP/1.1 200")
+    };
+    assert!(ask());
+    let _held = abuse::idle_sockets(&server, 200);
+    assert_eq!(server.get("/healthz").status, 200);
+    assert!(ask());
+}
+
+#[test]
 fn a_proxy_has_no_share_of_the_connections_but_its_idle_ones_make_way_at_the_total() {
     let server = Served::start("--trust-proxy 127.0.0.0/8 --max-connections 64");
     let _held = abuse::idle_sockets(&server, 200);

@@ -23,6 +23,7 @@ struct Activity {
     /// The requests that count against a caller's share, which bounds them instead.
     admitted: usize,
     idle_since: Instant,
+    has_served: bool,
     is_closing: bool,
 }
 
@@ -34,6 +35,7 @@ impl Connection {
         Self(Arc::new(Mutex::new(Activity {
             admitted: 0,
             idle_since: Instant::now(),
+            has_served: false,
             is_closing: false,
         })))
     }
@@ -49,12 +51,14 @@ impl Connection {
             return None;
         }
         activity.admitted += 1;
+        activity.has_served = true;
         Some(Busy(self.clone()))
     }
 
-    fn idle_since(&self) -> Option<Instant> {
+    /// Also whether it has ever served a caller.
+    fn idle_since(&self) -> Option<(Instant, bool)> {
         let activity = self.activity();
-        (activity.admitted == 0).then_some(activity.idle_since)
+        (activity.admitted == 0).then_some((activity.idle_since, activity.has_served))
     }
 
     fn close_if_idle(&self) -> bool {
@@ -140,15 +144,9 @@ impl Connections {
     /// Of one address, or else of the address that has most. Gives whether any was idle.
     pub(in crate::http) async fn close_idlest(&mut self, address: Option<IpAddr>) -> bool {
         let closing = loop {
-            let candidates = self
-                .open
-                .values()
-                .filter(|open| address.is_none_or(|address| open.address == address));
-            let idle = candidates.filter_map(|open| Some((open, open.connection.idle_since()?)));
-            match idle.min_by_key(|(open, since)| (Reverse(self.count_of(open.address)), *since)) {
-                Some((open, _)) if open.connection.close_if_idle() => break &open.task,
-                Some(_) => {}
-                None => return false,
+            let Some(open) = self.idlest(address) else { return false };
+            if open.connection.close_if_idle() {
+                break &open.task;
             }
         };
         closing.abort();
@@ -166,6 +164,22 @@ impl Connections {
         for open in self.open.values().filter(|open| open.connection.close_if_idle()) {
             open.task.abort();
         }
+    }
+
+    fn idlest(&self, address: Option<IpAddr>) -> Option<&Open> {
+        let candidates =
+            self.open.values().filter(|open| address.is_none_or(|address| open.address == address));
+        let mut idle: Vec<_> =
+            candidates.filter_map(|open| Some((open, open.connection.idle_since()?))).collect();
+        // A flood of bare sockets turns over in milliseconds, and would take a working client's
+        // connection with it. While they are few, though, they are newcomers about to send a request.
+        if idle.iter().filter(|(_, (_, has_served))| !has_served).count() * 2 >= idle.len() {
+            idle.retain(|(_, (_, has_served))| !has_served);
+        }
+        let idlest = idle
+            .into_iter()
+            .min_by_key(|(open, (since, _))| (Reverse(self.count_of(open.address)), *since));
+        Some(idlest?.0)
     }
 
     fn count_of(&self, address: IpAddr) -> usize {
