@@ -59,7 +59,7 @@ pub(super) struct LastStall(Arc<Mutex<Option<Instant>>>);
 
 impl LastStall {
     /// If that was lately, tokio moves this thread's other tasks to another while the work is polled.
-    /// Doing so always would make a large call take a third longer.
+    /// Doing so always would slow every large call.
     pub(super) fn guard<T: 'static>(
         &self,
         mut work: BoxFuture<'static, T>,

@@ -1,5 +1,6 @@
 //! What a request passes before its route has it: sign-in, the caller's share, the rate limit, and
-//! the application's `identify`, in that order. So a flood never reaches the application's database.
+//! the application's `identify`, in that order. Only MCP's notifications and answers reach
+//! `identify` without passing the rate limit.
 
 use std::ops::Deref;
 use std::panic::AssertUnwindSafe;
@@ -46,8 +47,8 @@ impl Deref for Caller {
     }
 }
 
-/// The middleware of most routes. Those for calls take the same steps themselves: it would cost a
-/// small call a tenth of its time, and `/mcp` must read its message between them.
+/// The middleware of most routes. Those for calls take the same steps themselves: a layer would
+/// slow a small call, and `/mcp` must read its message between them.
 pub(super) async fn admit(State(site): Shared, request: Request, next: Next) -> Reply {
     let (mut request, body) = request.into_parts();
     let caller = Caller::admitted(&site, &request).await?;
